@@ -1,0 +1,55 @@
+"""Options and output that commands have in common."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from emberwatch.errors import EmberwatchError
+
+BundleOption = Annotated[
+    str, typer.Option("--bundle", metavar="BUNDLE", help="A shipped bundle's name, or a folder.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else.")]
+CorpusOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--corpus",
+        help="A corpus folder; repeat it for several.",
+        show_default="$EMBERWATCH_SHARED/corpus",
+    ),
+]
+SeedOption = Annotated[int, typer.Option("--seed", min=0, help="Seeds every random choice.")]
+
+
+def corpus_folders(given: list[Path] | None) -> list[Path]:
+    if given:
+        return given
+    if shared := os.environ.get("EMBERWATCH_SHARED"):
+        return [Path(shared) / "corpus"]
+    raise EmberwatchError("no corpus: give --corpus, or set EMBERWATCH_SHARED")
+
+
+def print_json(line: Mapping[str, object]) -> None:
+    print(json.dumps(line, allow_nan=False), flush=True)
+
+
+def complain(message: str) -> None:
+    print(f"emberwatch: {message}", file=sys.stderr)
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Wraps the imports of a command that the base install cannot run."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise EmberwatchError(
+            f"this needs the '{extra}' extra ({error.name} is missing): "
+            f"in the checkout, run pip install '.[{extra}]' or uv sync --extra {extra}"
+        ) from error

@@ -1,0 +1,97 @@
+"""Reads the CSV files that users give us, as people and spreadsheets save them."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from emberwatch.errors import EmberwatchError
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 50  # Lines, to allow for titles above it.
+MOST_BYTES = 256 * 2**20
+
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """Cells by column name. Names are in lower case, with underscores between words."""
+
+    source: str
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def error(self, problem: str) -> EmberwatchError:
+        return EmberwatchError(f"{self.source}, line {self.line}: {problem}")
+
+    def word(self, column: str, allowed: Sequence[str]) -> str:
+        """One of `allowed`, however its case and spaces were typed."""
+        if (found := _name(self[column])) not in allowed:
+            raise self.error(f"{column} is {self[column]!r}, not one of {', '.join(allowed)}")
+        return found
+
+    def number(self, column: str) -> float:
+        """A number with a decimal point or comma, or a percentage."""
+        cell = self[column].replace("−", "-")
+        text = cell.removesuffix("%").rstrip()
+        if _MAYBE_THOUSANDS.fullmatch(text):
+            raise self.error(
+                f"{column} {cell!r} may be thousands or decimals: "
+                f"write {text.replace(',', '')} or {text.replace(',', '.')}"
+            )
+        if not _NUMBER.fullmatch(text) or abs(value := float(text.replace(",", "."))) > 1e300:
+            raise self.error(f"{column} is {cell!r}, not a number")
+        return value / 100 if cell.endswith("%") else value
+
+
+def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
+    """The rows under the first line that names all of `columns`."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise EmberwatchError(f"{path}: {error.strerror}") from error
+    return parse_table(data, str(path), columns)
+
+
+def parse_table(data: bytes, source: str, columns: Sequence[str]) -> Iterator[Row]:
+    if len(data) > MOST_BYTES:
+        raise EmberwatchError(f"{source}: larger than {MOST_BYTES // 2**20} MB")
+    try:
+        lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", data.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise EmberwatchError(f"{source}: not UTF-8 text; save it as CSV UTF-8") from error
+    try:
+        start, separator, names = _header(lines, source, columns)
+        reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            if any(cells):
+                row = Row(source, start + reader.line_num, dict(zip(names, cells, strict=False)))
+                if any(cells[len(names) :]):
+                    raise row.error("more cells than the header has names")
+                yield row
+    except csv.Error as error:
+        raise EmberwatchError(f"{source}: not valid CSV: {error}") from error
+
+
+def _header(lines: list[str], source: str, columns: Sequence[str]) -> tuple[int, str, list[str]]:
+    for number, line in enumerate(lines[:HEADER_WITHIN], 1):
+        for separator in SEPARATORS:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            names = [_name(cell) for cell in cells]
+            if set(columns) <= set(names):
+                if twice := [column for column in columns if names.count(column) > 1]:
+                    raise EmberwatchError(f"{source}: two columns are named {twice[0]}")
+                return number, separator, names
+    raise EmberwatchError(f"{source}: no header with the columns {', '.join(columns)}")
+
+
+def _name(cell: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", cell.lower()))
