@@ -1,0 +1,80 @@
+"""Finds broken sensors, so that they cannot veto a fire."""
+
+from emberwatch.detect.events import Fault, FaultReason, Recovered
+from emberwatch.detect.features import Samples
+from emberwatch.detect.frames import View
+from emberwatch.detect.scores import Sensor
+
+# How long a symptom must last. Only a whole day of darkness cannot be a night.
+PATIENCE_S: dict[FaultReason, int] = {
+    "stalled": 20,
+    "dead": 20,
+    "blank": 20,
+    "frozen": 60,
+    "dark": 24 * 3600,
+}
+CHECK_EVERY_S = 600  # A camera that nothing wakes is still tried this often,
+RECHECK_EVERY_S = 10  # and one that shows a symptom this often, unless it is only dark.
+DEAD_SPREAD = 1  # In int16 steps; any real microphone's own noise is more.
+BLANK_SPREAD = 4
+DARK_GREY = 32
+
+
+def sound_symptom(step: Samples) -> FaultReason | None:
+    return "dead" if int(step.max()) - int(step.min()) <= DEAD_SPREAD else None
+
+
+class Health:
+    """A sensor is faulty from when a symptom has lasted until its next good sample."""
+
+    def __init__(self, sensor: Sensor) -> None:
+        self.sensor = sensor
+        self.symptom: FaultReason | None = None
+        self.fault: FaultReason | None = None
+        self._since = 0
+
+    def note(self, now: int, symptom: FaultReason | None) -> Fault | Recovered | None:
+        # One quick symptom turning into another is the same trouble; darkness is its own.
+        if self.symptom is None or (symptom == "dark") != (self.symptom == "dark"):
+            self._since = now
+        self.symptom = symptom
+        if symptom is None:
+            if self.fault:
+                self.fault = None
+                return Recovered(now, self.sensor)
+        elif self.fault is None and now - self._since >= PATIENCE_S[symptom]:
+            self.fault = symptom
+            return Fault(now, self.sensor, symptom)
+        elif symptom == "dark" and self.fault == "stalled":  # Back, and it is night.
+            self.fault = None
+            return Recovered(now, self.sensor)
+        return None
+
+
+class CameraHealth(Health):
+    def __init__(self, live: bool) -> None:
+        super().__init__("picture")
+        self._live = live  # A recording may hold a still; a live sensor always has noise.
+        self._checksum: int | None = None
+        self._sampled_at: int | None = None
+
+    def wants_frame(self, now: int) -> bool:
+        pause = CHECK_EVERY_S if self.symptom in (None, "dark") else RECHECK_EVERY_S
+        if self._live and self._sampled_at == 0:
+            pause = RECHECK_EVERY_S  # It takes a second frame to see that the first is frozen.
+        return self._sampled_at is None or now - self._sampled_at >= pause
+
+    def inspect(self, now: int, view: View | None) -> Fault | Recovered | None:
+        symptom: FaultReason | None = None
+        if view is None:
+            symptom = "stalled"
+        elif view.brightest < DARK_GREY:
+            symptom = "dark"
+        elif view.brightest - view.darkest <= BLANK_SPREAD:
+            symptom = "blank"
+        elif self._live and view.checksum == self._checksum:
+            symptom = "frozen"
+        self._sampled_at = now
+        if view:
+            self._checksum = view.checksum
+        return self.note(now, symptom)
