@@ -1,0 +1,1 @@
+"""Files, devices and streams to 16 kHz mono samples and grey frames."""
