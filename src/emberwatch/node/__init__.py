@@ -1,0 +1,1 @@
+"""The field node: a detector, a durable outbox, and a link to the server."""
