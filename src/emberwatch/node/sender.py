@@ -11,6 +11,7 @@ from emberwatch.radio.message import Downlink, MessageError, Uplink
 from emberwatch.radio.policy import (
     PROMISE_SLACK_S,
     QUICK_TRIES,
+    REJOIN_AFTER_TRIES,
     Budget,
     Urgency,
     pause_s,
@@ -187,9 +188,9 @@ class Sender:
         waiting.tries += 1
         if uplink.kind == "alarm":
             waiting.due_s = now + retry_s(waiting.tries, self._link.airtime_us, uplink.sequence)
-            if waiting.new and waiting.tries >= QUICK_TRIES:
-                waiting.new = False
+            if waiting.new and waiting.tries == REJOIN_AFTER_TRIES:
                 self._link.rejoin()
+            waiting.new &= waiting.tries < QUICK_TRIES
             self._outbox.save(waiting)
         elif uplink.kind == "suspected" and waiting.tries == 1:
             self._outbox.save(waiting)

@@ -22,7 +22,8 @@ OFF_TIME_US_PER_S = 10_000  # Some modems hold each frame until the last is 1% o
 PROMISE_SLACK_S = 10  # For a busy modem.
 
 FIRST_RETRY_S = 15  # Past the receive windows. In class A this retry also fetches the receipt.
-QUICK_TRIES = 6  # After these, an alarm goes in place of each heartbeat.
+QUICK_TRIES = 10  # After these, an alarm goes in place of each heartbeat.
+REJOIN_AFTER_TRIES = 6  # By then, the network may have forgotten the node.
 JITTER_S = 8  # Neighbours that one fire woke together should not retry together.
 
 
