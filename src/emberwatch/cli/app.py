@@ -1,34 +1,59 @@
 """The `emberwatch` program."""
 
 import importlib
+import os
 import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
 from emberwatch.cli import commands
-from emberwatch.cli.shared import complain
+from emberwatch.cli.shared import cause, complain
 from emberwatch.errors import EmberwatchError
 
 
-def build() -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback(help="Listen for forest fires, look to confirm, and tell people.")(lambda: None)
-    for module in pkgutil.iter_modules(commands.__path__):
-        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+def build(asked: str | None = None) -> typer.Typer:
+    """Every command or, to start sooner, only the one `asked` for."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,  # Importing Rich would double the time that help takes.
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_options)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [asked] if asked in names else names:
+        command = importlib.import_module(f"{commands.__name__}.{name}").command
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=module.name)
+            app.add_typer(command, name=name)
         else:
-            app.command(module.name)(command)
+            app.command(name)(command)
     return app
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"emberwatch {version('emberwatch')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Listen for forest fires, look to confirm, and tell people."""
+
+
 def main() -> None:
+    # Our matrices are small, so BLAS threads only spin. Work is shared out by process instead.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        build()(prog_name="emberwatch")
-    except EmberwatchError as error:
-        complain(str(error))
-        sys.exit(1)
-    except OSError as error:
-        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        build(*sys.argv[1:2])(prog_name="emberwatch")
+    except (EmberwatchError, OSError) as error:
+        complain(cause(error))
         sys.exit(1)

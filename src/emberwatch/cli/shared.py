@@ -40,7 +40,18 @@ def print_json(line: Mapping[str, object]) -> None:
 
 
 def complain(message: str) -> None:
-    print(f"emberwatch: {message}", file=sys.stderr)
+    print(f"emberwatch: {printable(message)}", file=sys.stderr)
+
+
+def cause(error: EmberwatchError | OSError) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with nothing that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The detector that users feed."""
 
+import math
 from collections.abc import Callable
 
 from numpy.typing import ArrayLike
@@ -77,6 +78,20 @@ class Detector:
             return ("sound",)
         return ("picture",) if self._decider.camera is None else ()
 
+    @property
+    def look_every_s(self) -> int:
+        """The time between looks in a run, which fall on whole steps."""
+        step_s = self._features.step_s
+        return math.ceil(self._decider.rule.settings.look_every_s / step_s) * step_s
+
+    @property
+    def needed_s(self) -> int:
+        """How much input the rule needs, with the sensors that there are."""
+        features, rule = self._features, self._decider.rule.settings
+        listening_s = features.window_s + (rule.sound.count - 1) * features.step_s
+        looking_s = (rule.picture.count - 1) * self.look_every_s
+        return listening_s * bool(self._decider.microphone) + looking_s * bool(self._decider.camera)
+
     def hear(self, sound: ArrayLike) -> list[Event]:
         """Take any amount of 16 kHz mono sound, as int16 or as floats in ±1."""
         samples = as_samples(sound)
@@ -101,15 +116,12 @@ class Detector:
         self._decider.episodes.close(int(self.seconds))
 
     def set_sensitivity(self, sensitivity: Sensitivity) -> None:
-        self._decider.rule = Rule(self.bundle.rule(sensitivity))
+        rule = self.bundle.rule(sensitivity)
+        if rule != self._decider.rule.settings:  # A repeated order must not wipe the evidence.
+            self._decider.rule = Rule(rule)
 
     def summary(self) -> Summary:
-        decider, rule, step_s = self._decider, self._decider.rule.settings, self._features.step_s
-        needed_s = 0
-        if decider.microphone:
-            needed_s += self._features.window_s + (rule.sound.count - 1) * step_s
-        if decider.camera:
-            needed_s += (rule.picture.count - 1) * -(-rule.look_every_s // step_s) * step_s
+        decider, needed_s = self._decider, self.needed_s
         too_short = self.seconds < needed_s and decider.episodes.number < self._first_episode
         notes = [
             f"no {sensor}: judged on the other sensor alone, so at most suspected"

@@ -23,12 +23,14 @@ def as_samples(sound: ArrayLike) -> Samples:
         )
     if array.dtype == np.int16:
         return array
-    scaled = np.nan_to_num(np.multiply(array, 32768, dtype=np.float32))
-    samples: Samples = np.rint(scaled.clip(-32768, 32767)).astype(np.int16)
+    scaled = np.multiply(array.clip(-1, 1), 32768, dtype=np.float32)
+    scaled[np.isnan(scaled)] = 0
+    samples: Samples = np.rint(np.minimum(scaled, 32767)).astype(np.int16)
     return samples
 
 
-def as_view(frame: Frame) -> View:
+def as_view(picture: ArrayLike) -> View:
+    frame = np.asarray(picture)
     if frame.ndim != 2 or frame.dtype != np.uint8 or not frame.size:
         raise EmberwatchError(
             f"a frame must be rows of uint8 grey levels, not {frame.dtype} {frame.shape}"

@@ -1,13 +1,104 @@
-"""Picture files to grey frames."""
+"""Picture files, and folders of them, to grey frames."""
 
+import re
+import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from emberwatch.detect.frames import Frame
+from emberwatch.errors import EmberwatchError
+from emberwatch.media.containers import check_file, unreadable
+
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "AVIF")
+SUFFIXES = re.compile(r"\.(jpe?g|jfif|png|bmp|gif|p[gpn]m|webp|tiff?|avif|hei[cf])", re.IGNORECASE)
+MOST_PIXELS = 120_000_000
+
+# We have our own limit on size, and broken metadata is no reason to trouble anyone.
+warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin|JpegImagePlugin)$")
+_BROKEN = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
+
+
+def is_picture(path: str | Path) -> bool:
+    """By its content, whether a file is one still picture, even a broken one."""
+    check_file(path)
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            if image.format in ("JPEG", "MPO", "TIFF"):  # Their further frames are previews.
+                return Path(path).suffix.lower() not in (".mjpeg", ".mjpg")
+            return not getattr(image, "is_animated", False)
+    except Image.UnidentifiedImageError:
+        return False
+    except _BROKEN:
+        return True
 
 
 def read_picture(path: str | Path) -> Frame:
-    with Image.open(path) as image:
+    """The picture upright, in 8-bit grey."""
+    check_file(path)
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            if image.width * image.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
+            ImageOps.exif_transpose(image, in_place=True)
+            return _grey(image)
+    except Image.DecompressionBombError as error:
+        raise EmberwatchError(f"{path}: over {MOST_PIXELS // 10**6} megapixels") from error
+    except PermissionError as error:
+        raise EmberwatchError(f"{path}: {error.strerror}") from error
+    except Image.UnidentifiedImageError as error:
+        raise unreadable(path, f"not a picture ({', '.join(FORMATS)})") from error
+    except _BROKEN as error:
+        cause = "cut short" if "truncated" in str(error).lower() else f"damaged: {error}"
+        raise unreadable(path, cause) from error
+
+
+def _grey(image: Image.Image) -> Frame:
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these, not scale them.
+        white = 1 if image.mode == "F" else 65535
+        levels = np.nan_to_num(np.asarray(image, np.float32)) * (255 / white)
+        return np.asarray(levels.clip(0, 255).round(), np.uint8)
+    if not image.has_transparency_data:
         return np.asarray(image.convert("L"))
+    # A see-through scene is still the scene, but what lies under a hole is arbitrary.
+    image = image.convert("RGBA")
+    return np.asarray(image.convert("L")) * (np.asarray(image.getchannel("A")) > 0)
+
+
+class Slides:
+    """A camera that shows a picture, or a folder's pictures in turn and then again."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.each_s = 1
+        self.files = _pictures_in(Path(path)) if Path(path).is_dir() else [path]
+        self._problem: EmberwatchError | None = None
+        self._shown: tuple[int, Frame | None] = (-1, None)
+        if len(self.files) == 1:
+            self._shown = (0, read_picture(self.files[0]))
+
+    def __call__(self, time_s: float) -> Frame | None:
+        index = int(time_s // self.each_s) % len(self.files)
+        if index != self._shown[0]:
+            try:
+                self._shown = (index, read_picture(self.files[index]))
+            except EmberwatchError as error:  # The next picture may show the fire.
+                self._shown, self._problem = (index, None), self._problem or error
+        return self._shown[1]
+
+    def check_whole(self) -> None:
+        if self._problem:
+            raise self._problem
+
+
+def _pictures_in(folder: Path) -> list[str | Path]:
+    def order(file: Path) -> list[str]:  # 9.jpg before 10.jpg.
+        return [part.zfill(20) for part in re.split(r"(\d+)", file.name.casefold())]
+
+    try:
+        files = [f for f in folder.iterdir() if SUFFIXES.fullmatch(f.suffix) and f.name[0] != "."]
+    except OSError as error:
+        raise EmberwatchError(f"{folder}: {error.strerror}") from error
+    if not files:
+        raise EmberwatchError(f"{folder}: no pictures in this folder; name other files one by one")
+    return [*sorted(files, key=order)]

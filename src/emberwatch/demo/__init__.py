@@ -1,0 +1,1 @@
+"""A generated scene, to try the detector with nothing to download."""
