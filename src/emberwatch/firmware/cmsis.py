@@ -51,7 +51,7 @@ RELEASES = (
     ),
 )
 DEFINITION = re.compile(r"(arm_\w+) ?\([^;{)]*\)\s*\{")
-CALL = re.compile(r"\b(arm_\w+) ?\(")
+NAME = re.compile(r"\barm_\w+")
 INCLUDE = re.compile(r'(#\s*include\s*")(?:[^"]*/)?([^"/]+)"')
 COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 NOTICE = "/* Changed by emberwatch export: includes only. */\n"
@@ -79,7 +79,7 @@ def files_needed(by: Iterable[str], folders: Sequence[Path] = ()) -> dict[str, s
     while waiting:
         code, is_source = waiting.pop()
         code = COMMENT.sub("", code)
-        called = set(CALL.findall(code)) - set(DEFINITION.findall(code)) if is_source else set()
+        called = set(NAME.findall(code)) - set(DEFINITION.findall(code)) if is_source else set()
         names = {header for _, header in INCLUDE.findall(code)} | {homes.get(f) for f in called}
         for name in known.keys() & names - files.keys():
             first = '#include "../emberwatch_build.h"\n' if name.endswith(".c") else ""

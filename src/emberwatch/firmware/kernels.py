@@ -11,6 +11,7 @@ from emberwatch.errors import EmberwatchError
 from emberwatch.firmware.graph import Layer, Tensor, name_in
 
 ADD_HEADROOM_BITS = 20
+PATCH_BYTES = 8192  # Gathered for one call of CMSIS-NN, which sums every weight on each call.
 
 Pair = tuple[int, int]  # Height, width.
 
@@ -18,7 +19,7 @@ Pair = tuple[int, int]  # Height, width.
 @dataclass(frozen=True, eq=False)
 class Call:
     layer: Layer
-    kernel: str  # The macro in network.c.jinja that writes it.
+    kernel: str  # Picks the code in network.c.jinja.
     arguments: dict[str, Any]
     scratch_bytes: int = 0
 
@@ -56,7 +57,6 @@ def _convolution(layer: Layer) -> Call:
     dilation = (options.dilationHFactor, options.dilationWFactor)
     arguments = _window(layer, (rows, columns), dilation) | {
         "filter": weights.shape,
-        "dilation": dilation,
         "weights": weights.constant,
         "bias": bias[0].constant if bias else np.zeros(len(scales), np.int32),
         "multipliers": factors[:, 0],
@@ -67,21 +67,26 @@ def _convolution(layer: Layer) -> Call:
         return Call(layer, "depthwise", arguments, 0 if (rows, columns) == (3, 3) else 2 * taps)
     if depth != channels:
         raise EmberwatchError("cannot export CONV_2D in groups")
-    if (rows, columns) == (height, width) and output.size == len(scales) and dilation == (1, 1):
-        # A dense layer: as one pixel with many channels, it needs no copy of its input.
-        dense = {"input": (1, 1, 1, taps), "filter": (len(scales), 1, 1, taps)}
-        if arguments["padding"] == (0, 0):
-            return Call(layer, "convolution", arguments | dense | {"stride": (1, 1)})
-    pointwise = (rows, columns) == dilation == (1, 1)
-    return Call(layer, "convolution", arguments, 0 if pointwise else 4 * (taps + 3))
+    pixels = output.size // len(scales)
+    # CMSIS-NN's general kernel, which takes an odd last pixel, widens two pixels to int16.
+    widened = 4 * (taps + 3) * (pixels % 2)
+    pointwise = (rows, columns) == (1, 1) and pixels == height * width
+    dense = (rows, columns, pixels) == (height, width, 1) and dilation == (1, 1)
+    if pointwise or (dense and arguments["padding"] == (0, 0)):
+        return Call(layer, "multiply", arguments, widened)
+    batch = min(pixels, 2 * max(PATCH_BYTES // taps // 2, 1))
+    arguments |= {"batch": batch, "patches_at": widened}
+    return Call(layer, "convolve", arguments, widened + batch * taps)
 
 
 def _pool(layer: Layer) -> Call:
     size = (layer.options.filterHeight, layer.options.filterWidth)
     arguments = _window(layer, size, (1, 1)) | {"filter": (1, *size, 1)}
-    if layer.operator == "MAX_POOL_2D":
-        return Call(layer, "max_pool", arguments)
-    return Call(layer, "average_pool", arguments, 4 * layer.output.shape[3])
+    channels = layer.output.shape[3]
+    if layer.operator == "AVERAGE_POOL_2D":
+        return Call(layer, "arm_avgpool_s8", arguments, 4 * channels)
+    by_fours = channels % 4 == 0 and arguments["range"] == (-128, 127)
+    return Call(layer, "max_pool" if by_fours else "arm_max_pool_s8", arguments)
 
 
 def _add(layer: Layer) -> Call:
@@ -112,7 +117,7 @@ def _window(layer: Layer, size: Pair, dilation: Pair) -> dict[str, Any]:
         // 2
         for i in range(2)
     )
-    return {"input": source, "stride": stride, "padding": padding, "range": _range(layer)}
+    return {"stride": stride, "padding": padding, "dilation": dilation, "range": _range(layer)}
 
 
 def _range(layer: Layer) -> tuple[int, int]:

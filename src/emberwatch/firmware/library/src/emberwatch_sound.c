@@ -57,12 +57,14 @@ static int32_t band_sum(int band) {
     return sum;
 }
 
-static void write_steps(int8_t *out, const int16_t *in, size_t rows, const int32_t *zeros) {
+static void write_steps(int8_t *restrict out, const int16_t *in, size_t rows, const int32_t *zeros) {
     for (; rows; rows--, in += BANDS, out += BANDS) {
 #pragma GCC unroll 128
         for (int band = 0; band < BANDS; band++) {
-            int32_t step = (in[band] - zeros[centre == CENTRE_BAND ? band : 0]) >> __builtin_ctz(FINE);
-            out[band] = (int8_t)(step < -128 ? -128 : step > 127 ? 127 : step);
+            int32_t fine = in[band] - zeros[centre == CENTRE_BAND ? band : 0], step;
+            /* Divides and saturates in one instruction, which GCC does not find. */
+            __asm("ssat %0, #8, %1, asr %2" : "=r"(step) : "r"(fine), "i"(__builtin_ctz(FINE)));
+            out[band] = (int8_t)step;
         }
     }
 }

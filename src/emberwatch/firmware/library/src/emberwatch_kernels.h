@@ -1,0 +1,116 @@
+/* Where CMSIS-NN's own route is slow on cores without Helium. Each layer gets its own inlined
+ * copy, in which every size is a constant. */
+#pragma once
+
+#include "cmsis/arm_nnfunctions.h"
+
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+
+typedef struct {
+    cmsis_nn_dims in, filter, out;
+    cmsis_nn_tile stride, padding, dilation;
+    cmsis_nn_activation range;
+    int32_t in_zero, out_zero;
+    const int8_t *weights;
+    const int32_t *bias;
+    cmsis_nn_per_channel_quant_params factors;
+    cmsis_nn_context scratch;
+} emberwatch_window;
+
+/* Multiplies rows of `taps` inputs by the weights, as a 1x1 convolution. */
+static __attribute__((noinline, unused)) void multiply(
+    const emberwatch_window *w, const int8_t *in, int rows, int8_t *out) {
+    const int taps = w->filter.h * w->filter.w * w->filter.c;
+    const cmsis_nn_dims filter = {w->out.c, 1, 1, taps};
+    /* The 1x1 kernel is fast only on pairs of rows. A dilation changes no 1x1 result, but sends
+     * an odd last row to the general kernel. */
+    for (int dilation = 1, count = rows & ~1; rows; dilation = 2, rows -= count, count = rows) {
+        const cmsis_nn_dims from = {1, 1, count, taps}, to = {1, 1, count, w->out.c};
+        const cmsis_nn_conv_params options = {
+            -w->in_zero, w->out_zero, {1, 1}, {0, 0}, {dilation, dilation}, w->range};
+        if (count)
+            arm_convolve_wrapper_s8(&w->scratch, &options, &w->factors, &from, in, &filter,
+                                    w->weights, &to, w->bias, &to, out);
+        in += count * taps, out += count * w->out.c;
+    }
+}
+
+/* Gathers the inputs of `batch` output pixels at a time into `patches`, and multiplies those. */
+INLINE void convolve(
+    const emberwatch_window *w, const int8_t *in, int8_t *patches, int batch, int8_t *out) {
+    const int channels = w->in.c, span = w->filter.w * channels;
+    int8_t *patch = patches;
+    int gathered = 0;
+    for (int y = 0; y < w->out.h; y++) {
+        for (int x = 0; x < w->out.w; x++) {
+            const int top = y * w->stride.h - w->padding.h, left = x * w->stride.w - w->padding.w;
+            if (w->dilation.w == 1 && left >= 0 && left + w->filter.w <= w->in.w && top >= 0 &&
+                top + (w->filter.h - 1) * w->dilation.h < w->in.h) {
+#pragma GCC unroll 5
+                for (int i = 0; i < w->filter.h; i++, patch += span)
+                    memcpy(patch, in + ((top + i * w->dilation.h) * w->in.w + left) * channels, span);
+            } else {
+                for (int i = 0; i < w->filter.h; i++) {
+                    for (int j = 0; j < w->filter.w; j++, patch += channels) {
+                        const int row = top + i * w->dilation.h, column = left + j * w->dilation.w;
+                        if (row >= 0 && row < w->in.h && column >= 0 && column < w->in.w)
+                            memcpy(patch, in + (row * w->in.w + column) * channels, channels);
+                        else
+                            memset(patch, w->in_zero, channels);
+                    }
+                }
+            }
+            if (++gathered == batch) {
+                multiply(w, patches, batch, out);
+                out += batch * w->out.c, patch = patches, gathered = 0;
+            }
+        }
+    }
+    multiply(w, patches, gathered, out);
+}
+
+/* The larger of each pair of bytes. */
+INLINE uint32_t max_of_four(uint32_t a, uint32_t b) {
+    uint32_t larger;
+    __asm("ssub8 %0, %1, %2\n sel %0, %1, %2" : "=&r"(larger) : "r"(a), "r"(b) : "cc");
+    return larger;
+}
+
+INLINE int inside(int index, int length) {
+    return index < 0 ? 0 : index < length ? index : length - 1;
+}
+
+/* Four channels at once, with no activation. Padding repeats the edge: no maximum changes. */
+INLINE void max_pool(const emberwatch_window *w, const int8_t *in, int8_t *out) {
+    for (int y = 0; y < w->out.h; y++) {
+        for (int x = 0; x < w->out.w; x++, out += w->in.c) {
+            for (int channel = 0; channel < w->in.c; channel += 4) {
+                uint32_t best = 0, four;
+#pragma GCC unroll 4
+                for (int i = 0; i < w->filter.h; i++) {
+#pragma GCC unroll 8
+                    for (int j = 0; j < w->filter.w; j++) {
+                        const int row = inside(y * w->stride.h - w->padding.h + i, w->in.h);
+                        const int column = inside(x * w->stride.w - w->padding.w + j, w->in.w);
+                        memcpy(&four, in + (row * w->in.w + column) * w->in.c + channel, 4);
+                        best = i || j ? max_of_four(best, four) : four;
+                    }
+                }
+                memcpy(out + channel, &best, 4);
+            }
+        }
+    }
+}
+
+INLINE void depthwise(const emberwatch_window *w, const int8_t *in, int8_t *out) {
+    const cmsis_nn_dw_conv_params options = {
+        -w->in_zero, w->out_zero, w->out.c / w->in.c, w->stride, w->padding, w->dilation, w->range};
+    arm_depthwise_conv_wrapper_s8(&w->scratch, &options, &w->factors, &w->in, in, &w->filter,
+                                  w->weights, &w->out, w->bias, &w->out, out);
+}
+
+#define POOL(function, w, from, to)                                                            \
+    function(&(w)->scratch, &(cmsis_nn_pool_params){(w)->stride, (w)->padding, (w)->range},    \
+             &(w)->in, from, &(w)->filter, &(w)->out, to)
