@@ -1,0 +1,200 @@
+import random
+from itertools import pairwise
+
+import pytest
+
+from emberwatch.detect.events import Alarm, Ended, Reminder, Suspected
+from emberwatch.node.sender import Status
+from emberwatch.radio.message import Downlink
+from tests.node.world import FIRMWARES, World, network
+
+DAY = 86_400
+both = pytest.mark.parametrize("firmware", FIRMWARES[1:])
+
+
+def alarm(episode=1):
+    return Alarm(0, episode, 0.9, 0.8)
+
+
+@pytest.mark.parametrize("firmware", FIRMWARES)
+def test_an_alarm_goes_at_once_and_its_retry_fetches_the_receipt(firmware):
+    world = World(firmware, data_rate=5).run(600)
+    world.post(alarm())
+    world.run(60)
+    (sent_at, first), (_, retry) = world.heard[1:]
+    assert sent_at <= 603
+    assert (first.kind, first.sound, first.picture, first.battery) == ("alarm", 0.9, 0.8, 80)
+    assert (retry.sequence, retry.episode, retry.sound) == (first.sequence, 1, 0.9)
+    assert first.age_s <= 1
+    assert 15 <= retry.age_s <= 25
+    assert world.sender.settled
+
+
+@both
+def test_the_network_taking_an_alarm_is_not_delivery(firmware):
+    world = World(firmware).run(600)
+    world.server_up = False
+    world.post(alarm())
+    assert not world.run(1200).sender.settled
+    world.server_up = True
+    world.run(DAY, until=lambda: world.sender.settled)
+    assert world.sender.settled
+    assert world.of("alarm")[0].age_s < 2 * 1200
+
+
+def test_a_receipt_for_another_sequence_or_a_foreign_downlink_changes_nothing():
+    world = World(data_rate=5).run(60)
+    world.server_up = False
+    world.post(alarm())
+    for payload in (Downlink("receipt", world.outbox.ledger.sequence + 1).encode(), b"+OK\r", b""):
+        world.air.queue_downlink(payload)
+    assert not world.run(300).sender.settled
+    assert world.commands == []
+
+
+def test_receipts_work_across_the_wrap_of_the_sequence():
+    world = World(data_rate=5).run(60)
+    world.outbox.ledger.sequence = 0xFFFF
+    world.post(alarm(256))
+    assert world.run(60).sender.settled
+    assert (world.of("alarm")[0].sequence, world.of("alarm")[0].episode) == (0, 0)
+
+
+@both
+def test_after_an_outage_the_newest_alarm_goes_first_and_all_arrive(firmware):
+    world = World(firmware, data_rate=5).run(60)
+    world.server_up = False
+    for episode in (1, 2, 3):
+        world.post(alarm(episode))
+        world.run(DAY / 4, step=5)
+    world.server_up = True
+    world.run(DAY, step=2, until=lambda: world.sender.settled)
+    assert list(dict.fromkeys(each.episode for each in world.of("alarm"))) == [3, 2, 1]
+    assert world.of("alarm")[0].age_s == pytest.approx(DAY / 4, rel=0.1)
+
+
+@both
+def test_an_alarm_that_mac_answers_displace_goes_next(firmware):
+    world = World(firmware, data_rate=5).run(600)
+    world.air.displace = 1
+    world.post(alarm())
+    world.run(30)
+    assert world.heard[1][1].kind == "alarm"
+
+
+@both
+@pytest.mark.parametrize("rate", [0, 3, 5])
+def test_a_windy_day_keeps_fair_use_and_every_promise(firmware, rate):
+    world = World(firmware, data_rate=rate)
+    for episode in range(100):
+        world.post(Suspected(0, episode, 0.9, 0.1))
+        world.run(300, step=3)
+        world.post(Reminder(0, episode, 0.9, 0.1, alarmed=False))
+        world.status = Status(picture_fault="stalled" if episode % 2 else None)
+        world.run(300, step=3)
+        world.post(Ended(0, episode, None, None))
+        world.run(360, step=3)
+    assert world.most_airtime_s(DAY) <= 30
+    assert world.broken_promises() == []
+    assert len(world.of("suspected")) >= 6
+    world.post(alarm(101))
+    assert world.run(160).of("alarm")
+
+
+@pytest.mark.parametrize(("rate", "heartbeats"), [(0, 9), (5, 96)])
+def test_a_quiet_day(rate, heartbeats):
+    world = World(data_rate=rate).run(DAY + 1800, step=4)
+    day = [uplink for t, uplink in world.heard if t > world.now - DAY or rate == 0]
+    assert len(day) == pytest.approx(heartbeats, abs=1 if rate == 0 else 12)
+    assert world.broken_promises() == []
+
+
+@both
+def test_a_storm_of_alarms_never_breaks_the_law(firmware):
+    world = World(firmware)
+    world.air.settings["DUTYCYCLE"] = "0"
+    world.server_up = False
+    for episode in range(60):
+        world.post(alarm(episode))
+        world.run(180, step=2)
+    assert 25 < world.most_airtime_s(3600) <= 36
+
+
+def test_us915_keeps_the_dwell_time():
+    world = World(to=network("US915"))
+    world.post(alarm())
+    assert world.run(300).sender.settled
+    assert max(us for _, us in world.air.frames) <= 400_000
+
+
+@pytest.mark.parametrize(("rate", "soon"), [(0, 180), (5, 140)])
+def test_suspected_promises_a_message_soon_and_goes_twice(rate, soon):
+    world = World(data_rate=rate).run(DAY / 4, step=5)
+    world.post(Suspected(0, 1, 0.9, None))
+    world.run(3600)
+    first, second = world.of("suspected")
+    assert first.next_s <= soon
+    assert first.sequence == second.sequence
+    assert world.broken_promises() == []
+
+
+def test_the_end_follows_its_alarm_and_the_pauses_grow_back():
+    world = World(data_rate=5).run(60)
+    world.post(Suspected(0, 1, 0.9, 0.1))
+    world.post(alarm())
+    world.run(4000)
+    promises = [uplink.next_s for uplink in world.of("heartbeat")[1:]]
+    assert all(first <= second for first, second in pairwise(promises))
+    assert promises[0] < 200 < 900 < promises[-1]
+    world.post(alarm(2))
+    world.post(Reminder(0, 2, 0.9, 0.8, alarmed=True))
+    world.post(Ended(0, 2, None, None))
+    assert [uplink.kind for _, uplink in world.run(60).heard[-3:]] == ["alarm", "alarm", "end"]
+    assert not world.of("suspected")
+
+
+def test_a_new_fault_is_told_promptly_even_at_sf12():
+    world = World().run(600)
+    world.status = Status(sound_fault="dead")
+    assert world.run(5).heard[-1][1].sound_fault == "dead"
+
+
+@both
+def test_a_network_that_has_forgotten_the_node_is_joined_again(firmware):
+    world = World(firmware, data_rate=5).run(600)
+    world.air.session_known = False
+    world.post(alarm())
+    assert world.run(1800).of("alarm")
+
+
+def test_a_power_cut_keeps_the_alarm_the_numbers_and_the_airtime_but_not_the_age(tmp_path):
+    world = World(file=tmp_path / "outbox").run(600)
+    world.server_up = False
+    world.post(alarm(7))
+    world.run(60)
+    sequence, spent = world.outbox.ledger.sequence, world.outbox.ledger.budget.fair_us
+    world.now, world.server_up = 1e6, True
+    world.start(boot="second")
+    assert world.outbox.ledger.budget.fair_us <= spent
+    assert world.outbox.ledger.episode == 7
+    first = world.run(600).of("alarm")[0]
+    assert (first.sequence, first.age_s) == (sequence % 65536, None)
+    world.post(alarm(8))
+    assert world.run(600).of("alarm")[-1].sequence != first.sequence
+
+
+@both
+def test_no_alarm_is_lost_to_crashes_resets_and_30_percent_loss(firmware, tmp_path):
+    world, chance = World(firmware, tmp_path / "outbox", data_rate=2, loss=0.3), random.Random(1)
+    boot = 0
+    for episode in range(100):
+        world.post(alarm(episode))
+        world.run(chance.expovariate(1 / 200))
+        if chance.random() < 0.3:
+            boot += 1
+            world.air.reset()
+        world.start(boot=str(boot))
+    world.run(10 * DAY, step=5, until=lambda: world.sender.settled)
+    assert {each.episode for each in world.of("alarm")} == set(range(100))
+    assert world.sender.settled
+    assert world.most_airtime_s(3600) <= 36
