@@ -1,0 +1,1 @@
+"""Measuring and calibrating: scores are computed once, then replayed through the real decider."""

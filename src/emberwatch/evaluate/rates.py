@@ -1,0 +1,68 @@
+"""Figures with 95% intervals. Windows of one recording are not independent, so groups are drawn."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import chi2
+
+RESAMPLES = 500
+Weights = NDArray[np.float64]
+
+
+class Estimate(TypedDict):
+    value: float
+    low: float
+    high: float
+
+
+def resampled(groups: Sequence[str], fire: Sequence[bool] | None = None) -> Weights:
+    """How often each case counts: once in row 0, then in each draw of groups, label by label."""
+    random = np.random.default_rng(0)
+    labels = np.zeros(len(groups), bool) if fire is None else np.array(fire)
+    weights = np.ones((RESAMPLES + 1, len(groups)))
+    for label in np.unique(labels):
+        names, member = np.unique(np.array(groups)[labels == label], return_inverse=True)
+        draws = random.multinomial(len(names), np.full(len(names), 1 / len(names)), RESAMPLES)
+        weights[1:, labels == label] = draws[:, member]
+    return weights
+
+
+def estimate(values: NDArray[Any]) -> Estimate:
+    """From a statistic of each row of `resampled`."""
+    low, high = np.quantile(values[1:], (0.025, 0.975))
+    return _rounded(values[0], low, high)
+
+
+def mean(values: Sequence[float], groups: Sequence[str]) -> Estimate | None:
+    if not values:
+        return None
+    weights = resampled(groups)
+    return estimate(weights @ np.array(values, float) / weights.sum(axis=1))
+
+
+def rate(hits: Sequence[bool], groups: Sequence[str]) -> Estimate | None:
+    share = mean(hits, groups)
+    if share and len(set(hits)) == 1:  # Resampling would claim certainty.
+        unseen = 1 - 0.05 ** (1 / len(set(groups)))
+        return _rounded(1, 1 - unseen, 1) if hits[0] else _rounded(0, 0, unseen)
+    return share
+
+
+def count_per(events: int, span: float) -> Estimate:
+    """With the exact Poisson interval."""
+    low = chi2.ppf(0.025, 2 * events) / 2 if events else 0
+    return _rounded(events / span, low / span, chi2.ppf(0.975, 2 * events + 2) / 2 / span)
+
+
+def mapped(share: Estimate | None, function: Callable[[float], float]) -> Estimate | None:
+    return share and _rounded(*map(function, (share["value"], share["low"], share["high"])))
+
+
+def _rounded(value: float, low: float, high: float) -> Estimate:
+    return {
+        "value": round(float(value), 4),
+        "low": round(float(low), 4),
+        "high": round(float(high), 4),
+    }
