@@ -66,7 +66,7 @@ def files_needed(by: Iterable[str], folders: Sequence[Path] = ()) -> dict[str, s
     known = {
         path.name: path.read_text("utf-8-sig", errors="replace")
         for root in (_find(r, folders) if folders else _download(r) for r in RELEASES)
-        for pattern in ("*Include/**/*.h", "Source/**/arm_*.c")
+        for pattern in ("LICENSE", "*Include/**/*.h", "Source/**/arm_*.c")
         for path in sorted(root.glob(pattern))
     }
     homes = {
@@ -74,7 +74,7 @@ def files_needed(by: Iterable[str], folders: Sequence[Path] = ()) -> dict[str, s
         for name, code in known.items()
         for function in (DEFINITION.findall(code) if name.endswith(".c") else ())
     }
-    files: dict[str, str] = {}
+    files = {name: known[name] for name in known.keys() & {"LICENSE"}}
     waiting = [(code, True) for code in by]
     while waiting:
         code, is_source = waiting.pop()

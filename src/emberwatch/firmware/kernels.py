@@ -69,14 +69,14 @@ def _convolution(layer: Layer) -> Call:
         raise EmberwatchError("cannot export CONV_2D in groups")
     pixels = output.size // len(scales)
     # CMSIS-NN's general kernel, which takes an odd last pixel, widens two pixels to int16.
-    widened = 4 * (taps + 3) * (pixels % 2)
+    widened = 4 * (taps + 3) if pixels % 2 and taps <= PATCH_BYTES else 0
+    arguments["widened"] = widened
     pointwise = (rows, columns) == (1, 1) and pixels == height * width
     dense = (rows, columns, pixels) == (height, width, 1) and dilation == (1, 1)
     if pointwise or (dense and arguments["padding"] == (0, 0)):
         return Call(layer, "multiply", arguments, widened)
     batch = min(pixels, 2 * max(PATCH_BYTES // taps // 2, 1))
-    arguments |= {"batch": batch, "patches_at": widened}
-    return Call(layer, "convolve", arguments, widened + batch * taps)
+    return Call(layer, "convolve", arguments | {"batch": batch}, widened + batch * taps)
 
 
 def _pool(layer: Layer) -> Call:
@@ -105,6 +105,8 @@ def _add(layer: Layer) -> Call:
 def _concatenation(layer: Layer) -> Call:
     if any(source.shape[:-1] != layer.output.shape[:-1] for source in layer.inputs):
         raise EmberwatchError("cannot export CONCATENATION on any axis but the last")
+    if len({(tensor.scale, tensor.zero) for tensor in (*layer.inputs, layer.output)}) > 1:
+        raise EmberwatchError("cannot export CONCATENATION of tensors with different scales")
     return Call(layer, "concatenation", {})
 
 

@@ -23,8 +23,11 @@ def mismatches(profile: Profile) -> list[str]:
 
 def as_line(profile: Profile) -> dict[str, object]:
     """The M4's figures at the top, and the M7's in the same form under `m7`."""
-    m4, m7 = ({s: _figures(s, cost) for s, cost in profile[core].items()} for core in ("m4", "m7"))
-    return {**m4, "matches_host": not mismatches(profile), "m7": m7}
+    cores: dict[str, dict[str, object]] = {
+        core: {sensor: _figures(sensor, cost) for sensor, cost in costs.items()}
+        for core, costs in profile.items()
+    }
+    return {**cores["m4"], "matches_host": not mismatches(profile), "m7": cores["m7"]}
 
 
 def _figures(sensor: Sensor, cost: Cost) -> dict[str, object]:

@@ -75,5 +75,5 @@ def _position(point: int, length: int) -> int:
     """Where CMSIS-DSP leaves a point unsorted: after a radix of 2 or 4 if need be, then of 8."""
     if length == 1:
         return 0
-    radix = 2 ** ((length.bit_length() - 1) % 3 or 3)
+    radix = 1 << ((length.bit_length() - 1) % 3 or 3)
     return point % radix * length // radix + _position(point // radix, length // radix)

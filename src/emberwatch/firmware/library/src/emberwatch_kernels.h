@@ -1,5 +1,5 @@
-/* Where CMSIS-NN's own route is slow on cores without Helium. Each layer gets its own inlined
- * copy, in which every size is a constant. */
+/* The cheapest route to CMSIS-NN for each kind of layer, on cores without Helium. Each layer gets
+ * its own inlined copy, in which every size is a constant. */
 #pragma once
 
 #include "cmsis/arm_nnfunctions.h"
@@ -19,22 +19,25 @@ typedef struct {
     cmsis_nn_context scratch;
 } emberwatch_window;
 
-/* Multiplies rows of `taps` inputs by the weights, as a 1x1 convolution. */
-static __attribute__((noinline, unused)) void multiply(
-    const emberwatch_window *w, const int8_t *in, int rows, int8_t *out) {
+/* Multiplies rows of inputs by the weights, as a 1x1 convolution. */
+static __attribute__((noinline, unused)) void pointwise(
+    const emberwatch_window *w, const int8_t *in, int rows, int8_t *out, int dilation) {
     const int taps = w->filter.h * w->filter.w * w->filter.c;
+    const cmsis_nn_dims from = {1, 1, rows, taps}, to = {1, 1, rows, w->out.c};
     const cmsis_nn_dims filter = {w->out.c, 1, 1, taps};
-    /* The 1x1 kernel is fast only on pairs of rows. A dilation changes no 1x1 result, but sends
-     * an odd last row to the general kernel. */
-    for (int dilation = 1, count = rows & ~1; rows; dilation = 2, rows -= count, count = rows) {
-        const cmsis_nn_dims from = {1, 1, count, taps}, to = {1, 1, count, w->out.c};
-        const cmsis_nn_conv_params options = {
-            -w->in_zero, w->out_zero, {1, 1}, {0, 0}, {dilation, dilation}, w->range};
-        if (count)
-            arm_convolve_wrapper_s8(&w->scratch, &options, &w->factors, &from, in, &filter,
-                                    w->weights, &to, w->bias, &to, out);
-        in += count * taps, out += count * w->out.c;
-    }
+    const cmsis_nn_conv_params options = {
+        -w->in_zero, w->out_zero, {1, 1}, {0, 0}, {dilation, dilation}, w->range};
+    arm_convolve_wrapper_s8(
+        &w->scratch, &options, &w->factors, &from, in, &filter, w->weights, &to, w->bias, &to, out);
+}
+
+/* The 1x1 kernel is fast only on pairs of rows. A dilation changes no 1x1 result, but sends an odd
+ * last row to the general kernel, where that has been given scratch space. */
+INLINE void multiply(const emberwatch_window *w, const int8_t *in, int rows, int8_t *out) {
+    const int taps = w->filter.h * w->filter.w * w->filter.c;
+    const int fast = w->scratch.size ? rows & ~1 : rows;
+    if (fast) pointwise(w, in, fast, out, 1);
+    if (fast < rows) pointwise(w, in + fast * taps, 1, out + fast * w->out.c, 2);
 }
 
 /* Gathers the inputs of `batch` output pixels at a time into `patches`, and multiplies those. */

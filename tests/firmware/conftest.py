@@ -1,0 +1,22 @@
+import pytest
+
+from emberwatch.firmware.export import export
+from emberwatch.firmware.toolchain import GCC, QEMU, Build
+
+
+@pytest.fixture(scope="session")
+def toolchain(program):
+    program(GCC), program(QEMU)
+
+
+@pytest.fixture
+def build(toolchain, tmp_path_factory):
+    """Exports a bundle and compiles it. `edit` may change the library's folder in between."""
+
+    def make(bundle, edit=lambda folder: None):
+        folder = tmp_path_factory.mktemp("library")
+        export(bundle, folder)
+        edit(folder)
+        return Build(folder, "m4")
+
+    return make
