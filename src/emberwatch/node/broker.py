@@ -79,4 +79,4 @@ class Broker:
 
     def _received(self, _: Client, __: Any, message: MQTTMessage) -> None:
         if not message.retain:  # A kept command would be obeyed again at every start.
-            self._downlinks.append(message.payload)
+            self._downlinks.append(bytes(message.payload))
