@@ -3,22 +3,32 @@
 import re
 import ssl
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 
 from emberwatch.errors import EmberwatchError
 
 UP_TOPIC, DOWN_TOPIC = "emberwatch/{device}/up", "emberwatch/{device}/down"
 DEVICE = re.compile(r"[A-Za-z0-9_-]{1,64}")  # A DevEUI in hexadecimal, or a name.
 
+SESSION_S, UNACKNOWLEDGED = 30 * 86400, 60_000  # What we ask of a broker that speaks MQTT 5.
+
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 _FORM = "mqtt[s]://[USER:PASSWORD@]HOST[:PORT], with USER and PASSWORD percent-encoded"
 
 
 def client_for(
-    url: str, client_id: str = "", *, persistent: bool = False, ca_file: Path | None = None
+    url: str,
+    client_id: str = "",
+    *,
+    persistent: bool = False,
+    ca_file: Path | None = None,
+    mqtt5: bool = False,
 ) -> Client:
     """A client that connects on `loop_start()`, and again whenever the connection is lost.
 
@@ -33,8 +43,15 @@ def client_for(
     except (KeyError, ValueError):
         # Not even a part of it is shown: in a malformed URL, the password may be anywhere.
         raise EmberwatchError(f"the broker's URL must be {_FORM}") from None
-    # MQTT 3.1.1, as The Things Stack speaks no other version.
-    client = Client(CallbackAPIVersion.VERSION2, client_id, clean_session=not persistent)
+    session: dict[str, Any] = {}
+    if mqtt5:
+        client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=MQTTProtocolVersion.MQTTv5)
+        wishes = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+        wishes.SessionExpiryInterval = SESSION_S if persistent else 0
+        wishes.ReceiveMaximum = UNACKNOWLEDGED
+        session = {"clean_start": not persistent, "properties": wishes}
+    else:
+        client = Client(CallbackAPIVersion.VERSION2, client_id, clean_session=not persistent)
     if parts.username:
         client.username_pw_set(unquote(parts.username), unquote(parts.password or "") or None)
     if parts.scheme == "mqtts":
@@ -45,5 +62,5 @@ def client_for(
     elif ca_file:
         raise EmberwatchError("a CA file needs an mqtts:// URL: mqtt:// is not encrypted")
     client.reconnect_delay_set(1, 8)
-    client.connect_async(parts.hostname, port, keepalive=30)
+    client.connect_async(parts.hostname, port, keepalive=30, **session)
     return client

@@ -1,0 +1,1 @@
+"""From an uplink to the person on duty."""

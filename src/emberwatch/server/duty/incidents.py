@@ -1,0 +1,166 @@
+"""Who is woken when: what opens or joins an incident, and what operators do with it."""
+
+from math import cos, degrees, radians
+from typing import Literal
+
+from sqlalchemy import or_, select
+from sqlalchemy.orm import contains_eager
+
+from emberwatch.errors import EmberwatchError
+from emberwatch.radio.message import Downlink
+from emberwatch.server.duty import episodes, notices
+from emberwatch.server.duty.places import EARTH_M, distance_m, place_of
+from emberwatch.server.duty.shift import Shift
+from emberwatch.server.duty.summary import CAUSES
+from emberwatch.server.store.schema import Entry, Episode, Incident, Message, Node
+from emberwatch.server.text import moment
+
+LATE_S = 60
+MUTE_S = 3600  # As long as a node keeps a closed episode quiet.
+UPDATE_EVERY_S = 300
+
+Outcome = Literal["fire", "false_alarm"]
+
+
+def consider(shift: Shift, node: Node, message: Message, known: list[Episode]) -> None:
+    """Weighs a new message of an episode. `known` holds the node's recent episodes."""
+    episode = episodes.file(shift.db, node, message, known)
+    if message.kind == "end" or episode.muted_until:
+        return
+    if message.kind != "suspected":
+        if not episode.alarmed:
+            episode.alarmed = True
+            _raise(shift, episode, "alarm", known, message)
+        return
+    sees = (message.picture or 0) > (message.sound or 0)
+    if not episode.incident and (message.sound_fault if sees else message.picture_fault):
+        _raise(shift, episode, "unconfirmable", known, message)
+    # Neighbours that only hear share the same rain.
+    partners = [
+        other
+        for other in _neighbours(shift, episode)
+        if (other.sound if sees else other.picture) is not None
+        and not other.muted_until
+        and not (other.ended and other.last_at < episode.first_at - LATE_S)
+    ]
+    if partners:
+        for member in (episode, *partners):
+            if not member.incident:
+                _raise(shift, member, "neighbours", known, message)
+
+
+def node_lost(
+    shift: Shift, node: Node, known: list[Episode], how: Literal["silence", "fault"]
+) -> None:
+    """A node fell silent or lost a sensor: if it had evidence, the fire may have taken it."""
+    told = set()
+    for episode in reversed(known):
+        if (incident := episode.incident) is None:
+            lasted = (node.heard_at or 0) - episode.last_at <= shift.settings.window_s
+            if lasted and not episode.ended:
+                _raise(shift, episode, how, known)
+                told.add(episode.incident)
+        elif incident.state != "closed" and incident not in told:
+            told.add(incident)
+            what = "fell silent" if how == "silence" else f"reports: {node.trouble}"
+            _report(shift, incident, f"{node.name} {what}")
+
+
+def acknowledge(shift: Shift, incident: Incident, who: str) -> None:
+    if incident.state == "open":
+        incident.state, incident.acknowledged_at = "acknowledged", shift.now
+        _log(shift, incident, f"Acknowledged by {who}")
+        notices.stop_repeating(shift, incident)
+        if incident.told_at is not None:
+            news = notices.untold(shift, [incident])
+            incident.tell_at = incident.told_at + UPDATE_EVERY_S if news else None
+
+
+def close(shift: Shift, incident: Incident, outcome: Outcome, who: str) -> None:
+    if incident.state == "closed":
+        if incident.outcome != outcome:
+            raise EmberwatchError(f"incident {incident.id} is already closed, with another outcome")
+        return
+    incident.state, incident.outcome, incident.closed_at = "closed", outcome, shift.now
+    incident.tell_at, until = None, shift.now + MUTE_S
+    notices.stop_repeating(shift, incident)
+    for episode in incident.episodes:
+        episode.muted_until = until
+        if not episode.ended:
+            shift.tell_node(episode.node, Downlink("close", episode.number))
+    verdict = outcome.replace("_", " ")
+    _log(shift, incident, f"Closed as a {verdict} by {who}; muted until {moment(until)}")
+
+
+def _raise(
+    shift: Shift, episode: Episode, cause: str, known: list[Episode], message: Message | None = None
+) -> None:
+    """Wakes people for `episode`, within a live incident if there is one near."""
+    incident = episode.incident or _live_incident_near(shift, episode, known)
+    text = f"{episode.node.name}: {CAUSES[cause]}"
+    if incident is None:
+        incident = Incident(
+            state="open",
+            cause=cause,
+            late=bool(message and message.late),
+            started_at=episode.first_at,
+            opened_at=shift.now,
+            tell_at=shift.now,
+        )
+        shift.db.add(incident)
+        _log(shift, incident, text)
+    else:
+        incident.started_at = min(incident.started_at, episode.first_at)
+        _report(shift, incident, text)
+        if cause == "alarm" and incident.cause != "alarm":  # A first confirmation cannot wait.
+            incident.cause, incident.tell_at = cause, shift.now
+    episode.incident = incident
+
+
+def _live_incident_near(shift: Shift, episode: Episode, known: list[Episode]) -> Incident | None:
+    own = [e for e in known if e.node is episode.node and _near_in_time(shift, episode, e)]
+    near = own + _neighbours(shift, episode)
+    return next((e.incident for e in near if e.incident and e.incident.state != "closed"), None)
+
+
+def _near_in_time(shift: Shift, one: Episode, other: Episode) -> bool:
+    gap = max(one.first_at, other.first_at) - min(one.last_at, other.last_at)
+    return gap <= shift.settings.window_s
+
+
+def _neighbours(shift: Shift, episode: Episode) -> list[Episode]:
+    """Other nodes' episodes within the radius and the window, nearest first."""
+    if not (here := place_of(episode.node)):
+        return []
+    radius, window = shift.settings.radius_m, shift.settings.window_s
+    north, east = here
+    reach = degrees(radius / EARTH_M)
+    width = reach / max(cos(radians(abs(north) + reach)), 1e-9)
+    shift.db.flush()
+    boxed = select(Node.device).where(
+        Node.latitude.between(north - reach, north + reach),
+        or_(
+            *(Node.longitude.between(e - width, e + width) for e in (east - 360, east, east + 360))
+        ),
+        Node.device != episode.node.device,
+    )
+    query = (
+        select(Episode)
+        .join(Episode.node)
+        .options(contains_eager(Episode.node))
+        .where(Episode.device.in_(boxed), Episode.last_at >= episode.last_at - window)
+        .where(Episode.first_at <= episode.last_at + window)
+    )
+    away = {e: distance_m(here, place_of(e.node) or here) for e in shift.db.scalars(query)}
+    return sorted((e for e in away if away[e] <= radius), key=away.__getitem__)
+
+
+def _report(shift: Shift, incident: Incident, text: str) -> None:
+    """News for those who know of the incident. Until it is acknowledged, repeats carry it."""
+    _log(shift, incident, text, untold=True)
+    if incident.tell_at is None:
+        incident.tell_at = (incident.told_at or 0) + UPDATE_EVERY_S
+
+
+def _log(shift: Shift, incident: Incident, text: str, untold: bool = False) -> None:
+    shift.db.add(Entry(incident=incident, at=shift.now, text=text, untold=untold))

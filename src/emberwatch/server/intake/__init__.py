@@ -1,0 +1,1 @@
+"""How uplinks reach us, and downlinks leave."""

@@ -1,0 +1,1 @@
+"""How the news gets out: notices, CAP, CSV and Home Assistant."""

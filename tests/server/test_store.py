@@ -1,0 +1,38 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from emberwatch.errors import EmberwatchError
+from emberwatch.server.store.database import Database
+from emberwatch.server.store.schema import Base
+from tests.server.parts import free_port
+
+
+def test_the_migrations_make_the_schema(tmp_path, postgres):
+    for url in (None, postgres.url):
+        with Database(tmp_path, url).engine.connect() as connection:
+            assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+
+
+def test_a_later_releases_database_is_refused(tmp_path):
+    with Database(tmp_path).writing() as db:
+        db.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(EmberwatchError, match="later release"):
+        Database(tmp_path)
+
+
+def test_a_file_that_is_no_database_is_left_alone(tmp_path):
+    (tmp_path / "emberwatch.db").write_text("my notes " * 50)
+    with pytest.raises(EmberwatchError, match="not a database"):
+        Database(tmp_path)
+    assert (tmp_path / "emberwatch.db").read_text() == "my notes " * 50
+
+
+@pytest.mark.parametrize(
+    "url", ["postgres://me:hunter2@127.0.0.1:{}/x", "mysql://me:hunter2@127.0.0.1:{}/x", "hunter2"]
+)
+def test_a_bad_database_is_named_without_its_password(tmp_path, url):
+    with pytest.raises(EmberwatchError) as error:
+        Database(tmp_path, url.format(free_port()))
+    assert "hunter2" not in str(error.value)
