@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from emberwatch.firmware import toolchain
 from emberwatch.firmware.agreement import hear, see
 from emberwatch.firmware.profile import generated_frame, generated_sound
 from tests.firmware.models import bundle_with
@@ -42,6 +43,22 @@ def test_every_operator_is_bit_exact(build):
     frames = [generated_frame(), np.full((240, 320), 255, np.uint8), generated_frame()[:99, :77]]
     trials = hear(device, bundle, generated_sound(32_000)) + see(device, bundle, frames)
     assert [trial.mismatch for trial in trials] == [None] * 7
+
+
+def test_arduinos_options_and_an_older_gcc_cost_and_compute_the_same(build, monkeypatch):
+    def without_intrinsics(folder):
+        path = folder / "src/emberwatch_build.h"
+        path.write_text(
+            "#define _GCC_ARM_ACLE_H\n" + path.read_text().replace("__GNUC__ < 10", "1")
+        )
+
+    bundle = bundle_with(along_time, every_shape)
+    (usual,) = see(build(bundle), bundle, [generated_frame()])
+    arduino = "-mthumb -mfloat-abi=softfp -Os -std=gnu11 -ffunction-sections -fdata-sections"
+    monkeypatch.setattr(toolchain, "OPTIONS", arduino.split())
+    (trial,) = see(build(bundle, without_intrinsics), bundle, [generated_frame()])
+    assert trial.mismatch is None
+    assert trial.score.instructions == pytest.approx(usual.score.instructions, rel=0.05)
 
 
 def test_a_dense_layer_may_have_more_inputs_than_16_bits_count(build):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -109,8 +110,6 @@ def _run(command: Sequence[str | Path], folder: Path | None = None) -> str:
         raise EmberwatchError(f"{command[0]} took more than {TIME_LIMIT_S} s") from error
     if done.returncode:
         lines = done.stderr.strip().splitlines() or [f"status {done.returncode}"]
-        telling = (
-            line for line in lines if any(w in line for w in ("error", "undefined", "overflow"))
-        )
+        telling = filter(re.compile("error|fatal|undefined|overflow").search, lines)
         raise EmberwatchError(f"{command[0]} failed: {next(telling, lines[-1])}")
     return done.stdout

@@ -11,10 +11,12 @@
 #if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 10
 #define EMBERWATCH_OP(text, ...) \
     ({ int result_; __asm(text : "=r"(result_) : __VA_ARGS__); result_; })
-#define __qadd(a, b) EMBERWATCH_OP("qadd %0, %1, %2", "r"(a), "r"(b))
-#define __qsub8(a, b) EMBERWATCH_OP("qsub8 %0, %1, %2", "r"(a), "r"(b))
-#define __qsub16(a, b) EMBERWATCH_OP("qsub16 %0, %1, %2", "r"(a), "r"(b))
-#define __sadd16(a, b) EMBERWATCH_OP("sadd16 %0, %1, %2", "r"(a), "r"(b))
-#define __smlabb(a, b, c) EMBERWATCH_OP("smlabb %0, %1, %2, %3", "r"(a), "r"(b), "r"(c))
-#define __smlatt(a, b, c) EMBERWATCH_OP("smlatt %0, %1, %2, %3", "r"(a), "r"(b), "r"(c))
+#define WORD_(value) "r"((int)(value))
+#define __qadd(a, b) EMBERWATCH_OP("qadd %0, %1, %2", WORD_(a), WORD_(b))
+#define __qsub8(a, b) EMBERWATCH_OP("qsub8 %0, %1, %2", WORD_(a), WORD_(b))
+#define __qsub16(a, b) EMBERWATCH_OP("qsub16 %0, %1, %2", WORD_(a), WORD_(b))
+#define __sadd16(a, b) EMBERWATCH_OP("sadd16 %0, %1, %2", WORD_(a), WORD_(b))
+#define __sxtb16(a) EMBERWATCH_OP("sxtb16 %0, %1", WORD_(a))
+#define __smlabb(a, b, c) EMBERWATCH_OP("smlabb %0, %1, %2, %3", WORD_(a), WORD_(b), WORD_(c))
+#define __smlatt(a, b, c) EMBERWATCH_OP("smlatt %0, %1, %2, %3", WORD_(a), WORD_(b), WORD_(c))
 #endif

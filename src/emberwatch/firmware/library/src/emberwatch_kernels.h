@@ -52,8 +52,10 @@ INLINE void convolve(
             if (w->dilation.w == 1 && left >= 0 && left + w->filter.w <= w->in.w && top >= 0 &&
                 top + (w->filter.h - 1) * w->dilation.h < w->in.h) {
 #pragma GCC unroll 5
-                for (int i = 0; i < w->filter.h; i++, patch += span)
-                    memcpy(patch, in + ((top + i * w->dilation.h) * w->in.w + left) * channels, span);
+                for (int i = 0; i < w->filter.h; i++, patch += span) {
+                    const int row = top + i * w->dilation.h;
+                    memcpy(patch, in + (row * w->in.w + left) * channels, span);
+                }
             } else {
                 for (int i = 0; i < w->filter.h; i++) {
                     for (int j = 0; j < w->filter.w; j++, patch += channels) {

@@ -43,8 +43,9 @@ void emberwatch_sound_push(const int16_t *samples, size_t count) {
         }
         if (pending_count == FRAME) {
             take_frame(pending);
-            for (pending_count = 0; pending_count + HOP < FRAME; pending_count += HOP)
-                memcpy(pending + pending_count, pending + pending_count + HOP, HOP * sizeof *pending);
+            pending_count = FRAME - HOP;
+            for (int at = 0; at < FRAME - HOP; at += HOP) /* memmove is slower. */
+                memcpy(pending + at, pending + at + HOP, HOP * sizeof *pending);
         }
         samples += taken, count -= taken;
     }
@@ -57,7 +58,7 @@ static int32_t band_sum(int band) {
     return sum;
 }
 
-static void write_steps(int8_t *restrict out, const int16_t *in, size_t rows, const int32_t *zeros) {
+static void to_steps(int8_t *restrict out, const int16_t *in, size_t rows, const int32_t *zeros) {
     for (; rows; rows--, in += BANDS, out += BANDS) {
 #pragma GCC unroll 128
         for (int band = 0; band < BANDS; band++) {
@@ -80,8 +81,8 @@ void emberwatch_sound_prepare(void) {
     for (int band = 0; band < BANDS; band++) zeros[band] -= FINE / 2; /* Rounds the steps. */
 
     int8_t *input = emberwatch_sound_network.input;
-    write_steps(input, levels[next], FRAMES - next, zeros);
-    write_steps(input + (FRAMES - next) * BANDS, levels[0], next, zeros);
+    to_steps(input, levels[next], FRAMES - next, zeros);
+    to_steps(input + (FRAMES - next) * BANDS, levels[0], next, zeros);
 }
 
 int8_t emberwatch_sound_score(void) {
