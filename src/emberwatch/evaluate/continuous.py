@@ -91,7 +91,7 @@ def _plan(scores: Scores) -> list[Beat]:
     random = np.random.default_rng([scores.material.seed, *b"continuous"])
 
     def pick(options: Sequence[T]) -> T:
-        return options[random.integers(len(options))]
+        return options[int(random.integers(len(options)))]
 
     def spell(minutes: tuple[int, int]) -> int:
         return int(random.integers(minutes[0] * MINUTE, minutes[1] * MINUTE))

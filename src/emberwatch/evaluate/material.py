@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,13 +36,27 @@ class Section:
     added: Item
 
 
+class _Loops(Recordings):
+    """Cut to whole hundredths of a second, so that clips of 5 s repeat exactly and score once."""
+
+    def samples(self, item: Item) -> Samples:
+        samples = super().samples(item)
+        return samples[: len(samples) - len(samples) % (SAMPLE_RATE // 100) or None]
+
+
 class Material:
     def __init__(self, corpus: Corpus, split: Split, seed: int = 0) -> None:
         self.split, self.seed = split, seed
         self.sounds = corpus.select("sound", split)
         self.pictures = corpus.select("picture", split)
-        self.recordings = Recordings(self.sounds)
+        self.recordings = _Loops(self.sounds)
         self._pictures = Recordings(self.pictures)  # Only to draw from, by group.
+
+    def showing(self, pictures: list[Item]) -> "Material":
+        """The same sections, for when only these pictures need a score."""
+        narrowed = copy(self)
+        narrowed.pictures = pictures
+        return narrowed
 
     def sections(self, fire: int, quiet: int) -> list[Section]:
         return [

@@ -75,8 +75,13 @@ def latency(results: Sequence[Figures]) -> Figure:
         for index, figures in enumerate(results):
             times = figures[film]["detail"]["latencies_s"]
             shares = np.array([*range(len(times) + 1), len(times)]) / figures[film]["fire_sections"]
-            style = {"color": _colour(index), "label": _name(figures)}
-            plot.step([0, *times, SECTION_S], shares, where="post", **style)
+            plot.step(
+                [0, *times, SECTION_S],
+                shares,
+                where="post",
+                color=_colour(index),
+                label=_name(figures),
+            )
         plot.set(title=film.capitalize(), xlabel="Seconds", xlim=(0, SECTION_S), ylim=(0, 1.01))
     axes[0].set_ylabel("Fires alarmed by then")
     axes[0].yaxis.set_major_formatter(PercentFormatter(1))
@@ -142,7 +147,7 @@ def sensors(figures: Figures) -> Figure:
         places = np.arange(len(METRICS)) + (index - 1) * 0.27
         bars = plot.bar(places, values, 0.27, color=COLOURS[2 - index], label=SENSOR_NAMES[name])
         plot.bar_label(bars, fmt="{:.0%}", fontsize=8)
-    plot.set_xticks(range(len(METRICS)), list(METRICS.values()))
+    plot.set_xticks(range(len(METRICS)), [name.capitalize() for name in METRICS.values()])
     plot.set(ylim=(0, 1.1), yticks=[])
     figure.legend(loc="outside right center", frameon=False)
     return figure

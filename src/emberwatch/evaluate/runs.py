@@ -38,19 +38,17 @@ class Runs:
 
     def trade_offs(self) -> list[Choice]:
         """The rules that no other beats in both misses and false sections, fewest errors first."""
-        choices = [
-            Choice(float(threshold), count, int(missed), int(false))
-            for count in range(1, LONGEST_RUN + 1)
-            for threshold, missed, false in zip(
-                THRESHOLDS,
-                (self._true < count).sum(axis=0),
-                (self._false >= count).sum(axis=0),
-                strict=True,
-            )
-            if threshold < 1
-        ]
+        longest = int(max(self._true.max(), self._false.max()))
+        best: dict[tuple[int, int], Choice] = {}
+        for count in range(min(longest + 1, LONGEST_RUN), 0, -1):
+            missed, false = (self._true < count).sum(axis=0), (self._false >= count).sum(axis=0)
+            errors = zip(missed.tolist(), false.tolist(), strict=True)
+            # No bundle can hold the last threshold, 1. Of equals, the highest threshold stays.
+            for pair, threshold in dict(zip(errors, THRESHOLDS[:-1], strict=False)).items():
+                if pair not in best or threshold >= best[pair].threshold:
+                    best[pair] = Choice(float(threshold), count, *pair)
         front: list[Choice] = []
-        for choice in sorted(choices, key=lambda c: (c.missed, c.false, -c.threshold, c.count)):
+        for _, choice in sorted(best.items()):
             if not front or choice.false < front[-1].false:
                 front.append(choice)
         return sorted(front, key=lambda choice: choice.missed + choice.false)

@@ -28,7 +28,7 @@ Film = Literal["slideshow", "fixed"]
 FILMS: tuple[Film, ...] = ("slideshow", "fixed")
 SENSORS: tuple[Sensor, ...] = ("sound", "picture")
 Tell = Callable[[str], object]  # Is told what is under way.
-METHOD = 1  # Raise it when stored scores go out of date for a reason that `_key` cannot see.
+METHOD = 2  # Raise it when stored scores go out of date for a reason that `_key` cannot see.
 
 T = TypeVar("T")
 

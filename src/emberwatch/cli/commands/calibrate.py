@@ -64,7 +64,7 @@ def command(
         typer.Option(help="Whose scores the log holds.", rich_help_panel=PAPER),
     ] = None,
     fire: Annotated[int, typer.Option(min=1, max=5000, help="Sounds of fire sections.")] = 300,
-    quiet: Annotated[int, typer.Option(min=1, max=20_000, help="Sounds of no-fire ones.")] = 1000,
+    quiet: Annotated[int, typer.Option(min=1, max=5000, help="Sounds of no-fire ones.")] = 1000,
     corpus: CorpusOption = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,

@@ -35,10 +35,10 @@ def command(
     split: Annotated[
         Literal["test", "validation", "train"], typer.Option(case_sensitive=False)
     ] = "test",
-    fire: Annotated[int, typer.Option(min=1, max=20_000, help="Fire sections.")] = 300,
-    quiet: Annotated[int, typer.Option(min=1, max=50_000, help="No-fire sections.")] = 1000,
-    windows: Annotated[int, typer.Option(min=8, max=100_000, help="Sound windows.")] = 4000,
-    hours: Annotated[int, typer.Option(min=3, max=8760, help="Of continuous film.")] = 240,
+    fire: Annotated[int, typer.Option(min=1, max=10_000, help="Fire sections.")] = 300,
+    quiet: Annotated[int, typer.Option(min=1, max=20_000, help="No-fire sections.")] = 1000,
+    windows: Annotated[int, typer.Option(min=8, max=40_000, help="Sound windows.")] = 4000,
+    hours: Annotated[int, typer.Option(min=3, max=2400, help="Of continuous film.")] = 240,
     corpus: CorpusOption = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
