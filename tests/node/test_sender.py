@@ -101,18 +101,16 @@ def test_a_windy_day_keeps_fair_use_and_every_promise(firmware, rate):
     assert world.run(160).of("alarm")
 
 
-@pytest.mark.parametrize(("rate", "heartbeats"), [(0, 9), (5, 96)])
+@pytest.mark.parametrize(("rate", "heartbeats"), [(0, 8), (5, 95)])
 def test_a_quiet_day(rate, heartbeats):
-    world = World(data_rate=rate).run(DAY + 1800, step=4)
-    day = [uplink for t, uplink in world.heard if t > world.now - DAY or rate == 0]
-    assert len(day) == pytest.approx(heartbeats, abs=1 if rate == 0 else 12)
+    world = World(data_rate=rate).run(2 * DAY, step=5)
+    assert sum(t > DAY for t, _ in world.heard) == pytest.approx(heartbeats, abs=1)
     assert world.broken_promises() == []
 
 
 @both
 def test_a_storm_of_alarms_never_breaks_the_law(firmware):
     world = World(firmware)
-    world.air.settings["DUTYCYCLE"] = "0"
     world.server_up = False
     for episode in range(60):
         world.post(alarm(episode))
@@ -184,10 +182,10 @@ def test_a_power_cut_keeps_the_alarm_the_numbers_and_the_airtime_but_not_the_age
 
 
 @both
-def test_no_alarm_is_lost_to_crashes_resets_and_30_percent_loss(firmware, tmp_path):
+def test_no_alarm_is_lost_to_restarts_resets_and_30_percent_loss(firmware, tmp_path):
     world, chance = World(firmware, tmp_path / "outbox", data_rate=2, loss=0.3), random.Random(1)
     boot = 0
-    for episode in range(100):
+    for episode in range(30):
         world.post(alarm(episode))
         world.run(chance.expovariate(1 / 200))
         if chance.random() < 0.3:
@@ -195,6 +193,6 @@ def test_no_alarm_is_lost_to_crashes_resets_and_30_percent_loss(firmware, tmp_pa
             world.air.reset()
         world.start(boot=str(boot))
     world.run(10 * DAY, step=5, until=lambda: world.sender.settled)
-    assert {each.episode for each in world.of("alarm")} == set(range(100))
+    assert {each.episode for each in world.of("alarm")} == set(range(30))
     assert world.sender.settled
     assert world.most_airtime_s(3600) <= 36

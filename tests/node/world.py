@@ -1,5 +1,7 @@
 """A sender, a simulated modem and a server that gives receipts, on a simulated clock."""
 
+import time
+
 from emberwatch.node.modem import Modem, Network
 from emberwatch.node.outbox import Outbox
 from emberwatch.node.sender import Sender, Status
@@ -15,13 +17,20 @@ def network(region="EU868", key=KEY, sub_band=None):
     return Network(REGIONS[region], "0000000000000000", key, sub_band)
 
 
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+
+
 class World:
-    def __init__(self, firmware="hardwario", file=None, to=None, **air):
+    def __init__(self, firmware="hardwario", file=None, to=None, boot="first", **air):
         self.now, self.server_up, self.heard, self.commands = 0.0, True, [], []
         self.status, self.network, self.file = Status(), to or network(), file
         self.air = SimulatedModem(lambda: self.now, self.serve, firmware, app_key=KEY, **air)
         self.outbox = None
-        self.start()
+        self.start(boot)
 
     def start(self, boot="first"):
         """As after a crash; with another `boot`, as after a power cut."""

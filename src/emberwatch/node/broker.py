@@ -31,7 +31,6 @@ class Broker:
         client.on_connect, client.on_subscribe = self._connected, self._subscribed
         client.on_connect_fail, client.on_disconnect = self._unreachable, self._disconnected
         client.on_message = self._received
-        client.max_queued_messages_set(8)  # The outbox keeps messages; paho need not.
         client.loop_start()
         self._client = client
 
