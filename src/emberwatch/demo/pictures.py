@@ -70,7 +70,7 @@ def _turbulence(rows: int, columns: int, random: Generator) -> Layer:
         0.6**n * _resized(random.random((rows * 2**n if rows > 1 else 1, columns * 2**n)) - 0.5)
         for n in range(4)
     )
-    return np.sum(list(octaves), axis=0)
+    return np.asarray(sum(octaves))
 
 
 def _resized(grid: Layer) -> Layer:
@@ -80,7 +80,7 @@ def _resized(grid: Layer) -> Layer:
 
 def _blurred(layer: Layer | NDArray[np.bool_], radius: float) -> Layer:
     image = Image.fromarray((np.clip(layer, 0, 1) * 255).astype(np.uint8))
-    return np.asarray(image.filter(ImageFilter.GaussianBlur(radius))) / 255
+    return np.asarray(image.filter(ImageFilter.GaussianBlur(radius)), np.float64) / 255
 
 
 def _photograph(light: Layer, random: Generator) -> Frame:

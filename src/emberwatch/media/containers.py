@@ -1,7 +1,6 @@
 """Opens sound and video files with FFmpeg, and turns its troubles into one-line errors."""
 
 import stat
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,9 +21,6 @@ FORMATS = (
 VIDEO_LIMITS = {"max_pixels": str(8192 * 8192)}
 LONGEST_GAP_S = 3600  # Time stamps that jump further mean that the recorder's clock was set.
 FORGIVEN_PACKETS = 4  # Tags and joins leave a few that do not decode in many good files.
-
-# Options are given before the format is known, so most go unused.
-warnings.filterwarnings("ignore", category=av.error.UnusedOptionWarning, module="emberwatch")
 
 _NOT_A_CAMERA = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 
@@ -56,12 +52,11 @@ def check_whole(path: str | Path, bad_packets: int) -> None:
 @contextmanager
 def open_container(path: str | Path) -> Iterator[InputContainer]:
     check_file(path)
-    options = {
-        "format_whitelist": FORMATS,
-        "protocol_whitelist": "file",
-        "max_size": "262144",  # WAV in large packets, for speed.
-    }
+    options = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
     try:
+        with Path(path).open("rb") as file:
+            if file.read(12)[8:] == b"WAVE":
+                options["max_size"] = "262144"  # Large packets, for speed.
         container = av.open(Path(path), "r", options=VIDEO_LIMITS, container_options=options)
     except PermissionError as error:
         raise EmberwatchError(f"{path}: {error.strerror}") from error

@@ -1,8 +1,10 @@
 """Microphones, cameras and network streams: each is read by a thread that never gives up."""
 
+import os
 import queue
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -103,6 +105,8 @@ class Feed:
             return av.open(device, "r", kind, container_options=options, timeout=(OPEN_S, STALL_S))
 
         kind, device, (*first, last) = self._address
+        if kind == "alsa":  # PyAV's own ALSA library looks where it was built, under /tmp.
+            os.environ.setdefault("ALSA_CONFIG_DIR", "/usr/share/alsa")
         for options in first:
             with suppress(av.FFmpegError):
                 return attempt(options)
@@ -120,15 +124,17 @@ class Feed:
         self.problem, self._video_at = None, time.monotonic()
         came_at: dict[str, float] = {track.type: self._video_at for track in tracks}
         self._tried.set()
-        packet: av.Packet[Any]
-        for packet in container.demux(*tracks):
-            came_at[packet.stream.type] = now = time.monotonic()
+        # All tracks, or packets that we do not want would keep FFmpeg's time-out from running.
+        packets: Iterator[Any] = container.demux()
+        for packet in packets:
+            now = time.monotonic()
             if self._closed.is_set():
                 return
             if now - min(came_at.values()) > STALL_S:
                 raise TimeoutError
-            if not packet.size:  # It would put the decoder at its end.
+            if packet.stream not in tracks or not packet.size:  # An empty one ends a decoder.
                 continue
+            came_at[packet.stream.type] = now
             if packet.stream is sound:
                 self._hear(packet, mono)
             elif decoder and (started := started or packet.is_keyframe):

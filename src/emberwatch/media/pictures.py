@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from emberwatch.detect.frames import Frame
 from emberwatch.errors import EmberwatchError
@@ -28,7 +28,7 @@ def is_picture(path: str | Path) -> bool:
             if image.format in ("JPEG", "MPO", "TIFF"):  # Their further frames are previews.
                 return Path(path).suffix.lower() not in (".mjpeg", ".mjpg")
             return not getattr(image, "is_animated", False)
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         return False
     except _BROKEN:
         return True
@@ -47,7 +47,7 @@ def read_picture(path: str | Path) -> Frame:
         raise EmberwatchError(f"{path}: over {MOST_PIXELS // 10**6} megapixels") from error
     except PermissionError as error:
         raise EmberwatchError(f"{path}: {error.strerror}") from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise unreadable(path, f"not a picture ({', '.join(FORMATS)})") from error
     except _BROKEN as error:
         cause = "cut short" if "truncated" in str(error).lower() else f"damaged: {error}"
@@ -63,7 +63,7 @@ def _grey(image: Image.Image) -> Frame:
         return np.asarray(image.convert("L"))
     # A see-through scene is still the scene, but what lies under a hole is arbitrary.
     image = image.convert("RGBA")
-    return np.asarray(image.convert("L")) * (np.asarray(image.getchannel("A")) > 0)
+    return np.where(np.asarray(image.getchannel("A")), np.asarray(image.convert("L")), np.uint8(0))
 
 
 class Slides:

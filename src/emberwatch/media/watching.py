@@ -81,7 +81,8 @@ def score_file(bundle: Bundle, path: Name) -> Iterator[Heard | Looked]:
     has_sound, has_video = tracks_of(name)
     windows = score_sound(bundle, stream_sound(name) if has_sound else ())
     if has_video:
-        yield from heapq.merge(windows, _looks(bundle, name), key=lambda event: event.time_s)
+        sensors: list[Iterator[Heard | Looked]] = [windows, _looks(bundle, name)]
+        yield from heapq.merge(*sensors, key=lambda event: event.time_s)
     elif first := next(windows, None):
         yield first
         yield from windows

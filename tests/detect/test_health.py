@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from emberwatch import Alarm, Fault, Recovered, Suspected
+from emberwatch.detect.health import sound_symptom
+from tests.detect.script import FIRE, Script, during, flickering, news, only, times, view
+
+HOUR = 3600
+
+
+def night(now):
+    return view(0, 12, checksum=now)
+
+
+@pytest.mark.parametrize(
+    ("frame", "reason"), [(None, "stalled"), (view(128, 129), "blank"), (view(), "frozen")]
+)
+def test_a_broken_camera_is_a_fault_and_sound_carries_on(frame, reason):
+    events = Script(during(200, 999), camera=frame).run(220, live=True)
+    (fault,) = only(Fault, events)
+    assert (fault.sensor, fault.reason) == ("picture", reason)
+    assert fault.time_s <= 120
+    assert times(Suspected, events) == [202]
+
+
+@pytest.mark.parametrize("symptom", ["dead", "stalled"])
+def test_a_broken_microphone_is_a_fault_and_the_camera_carries_on(symptom):
+    events = Script(picture=during(200, 999), symptom=symptom).run(220)
+    (fault,) = only(Fault, events)
+    assert (fault.sensor, fault.reason) == ("sound", symptom)
+    assert fault.time_s <= 120
+    assert times(Suspected, events) == [214]
+
+
+def test_a_camera_that_breaks_in_a_fire_does_not_veto_it():
+    events = Script(during(100, 999), camera=lambda now: view() if now < 50 else None).run(200)
+    assert [kind for kind, _ in news(events)] == [Fault, Suspected]
+    assert times(Suspected, events)[0] <= 130
+
+
+def test_a_still_in_a_recording_is_not_frozen():
+    assert news(Script(camera=view()).run(2 * HOUR)) == []
+
+
+def test_a_night_is_no_fault_but_a_day_of_darkness_is():
+    events = Script(camera=night).run(25 * HOUR, live=True)
+    (fault,) = only(Fault, events)
+    assert (fault.reason, fault.time_s // HOUR) == ("dark", 24)
+
+
+def test_a_fire_at_night_is_an_alarm():
+    def camera(now):
+        return night(now) if now < HOUR else flickering(now)
+
+    fire = during(HOUR, 2 * HOUR)
+    assert news(Script(fire, fire, camera=camera).run(HOUR + 30)) == [(Alarm, HOUR + 14)]
+
+
+def test_a_short_dropout_is_no_fault_and_a_long_one_recovers():
+    assert news(Script(symptom=during(10, 20, "stalled", None)).run(100)) == []
+    events = Script(FIRE, during(60, 999), during(0, 50, "dead", None)).run(100)
+    assert [kind for kind, _ in news(events)] == [Fault, Recovered, Alarm]
+
+
+def test_a_stuck_microphone_is_dead_and_the_quietest_forest_is_not():
+    assert sound_symptom(np.zeros(100, np.int16)) == "dead"
+    assert sound_symptom(np.full(100, -32768, np.int16)) == "dead"
+    assert sound_symptom(np.array([-1, 0, 1], np.int16)) is None
+    assert sound_symptom(np.array([-32768, 32767], np.int16)) is None
