@@ -110,15 +110,20 @@ def test_a_recording_beside_a_live_camera_is_played_in_real_time(tmp_path):
     assert summary.seconds == 2 <= time.monotonic() - start
 
 
-def test_alsa_is_read_through_the_real_library(tmp_path, monkeypatch):
+def test_alsa_finds_the_systems_devices():
     if not Path("/usr/share/alsa/alsa.conf").exists():
         pytest.skip("needs libasound2-data")
-    samples = noise(3)
-    (tmp_path / "in.raw").write_bytes(samples.repeat(6).tobytes())  # As 48 kHz stereo.
-    (tmp_path / ".asoundrc").write_text(
-        f'pcm.forest {{ type file slave.pcm null file "/dev/null" infile "{tmp_path}/in.raw" }}'
+    with open_source("alsa:null", "alsa:null") as source:
+        assert (source.problems, source.microphone, source.camera) == ([], True, None)
+
+
+def test_alsa_is_read_through_the_real_library(tmp_path, monkeypatch):
+    samples, raw = noise(3), tmp_path / "in.raw"
+    raw.write_bytes(samples.repeat(6).tobytes())  # As 48 kHz stereo.
+    (tmp_path / "alsa.conf").write_text(
+        f'pcm.forest {{ type file slave.pcm.type null file "/dev/null" infile "{raw}" }}'
     )
-    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("ALSA_CONFIG_PATH", str(tmp_path / "alsa.conf"))
     feed = live.Feed("alsa:forest", live.live_address("alsa:forest"), sound=True, video=False)
     try:
         heard = feed.sound(wait_s=30)

@@ -13,7 +13,7 @@ from tests.media.files import RATE, cut, noise, tenths, write_sound, write_video
 
 FIRE = sound("fire", 8)
 LOSSY = [
-    ("mp3", "libmp3lame", 44_100),
+    ("mp3", "libmp3lame", 48_000),
     ("m4a", "aac", 44_100),
     ("ogg", "vorbis", 44_100),
     ("opus", "libopus", 48_000),

@@ -55,8 +55,9 @@ def open_container(path: str | Path) -> Iterator[InputContainer]:
     options = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
     try:
         with Path(path).open("rb") as file:
+            # For speed: large packets, and no long search for other codecs hidden in them.
             if file.read(12)[8:] == b"WAVE":
-                options["max_size"] = "262144"  # Large packets, for speed.
+                options |= {"max_size": "65536", "max_probe_packets": "1"}
         container = av.open(Path(path), "r", options=VIDEO_LIMITS, container_options=options)
     except PermissionError as error:
         raise EmberwatchError(f"{path}: {error.strerror}") from error
