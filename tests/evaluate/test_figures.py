@@ -32,12 +32,14 @@ def test_network_figures_agree_with_scikit_learn():
 
 def test_more_windows_of_the_same_recordings_do_not_narrow_an_interval():
     hits, groups = [True, False] * 10, [str(number) for number in range(20)]
-    assert rates.rate(hits * 50, groups * 50) == rates.rate(hits, groups)
+    many = rates.rate(hits * 50, groups * 50)
+    assert many == rates.mean(hits, groups)
+    assert many["high"] - many["low"] > 0.35
 
 
 def test_no_event_is_not_certainty():
     assert rates.rate([False] * 100, list(map(str, range(100))))["high"] == pytest.approx(
-        0.03, abs=1e-3
+        0.036, abs=1e-3
     )
     assert rates.count_per(0, 1)["high"] == pytest.approx(3.69, abs=0.01)
 

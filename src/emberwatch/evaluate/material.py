@@ -22,7 +22,7 @@ class Size:
     fire: int = 300  # Sections.
     quiet: int = 1000
     windows: int = 4000
-    hours: int = 240  # Of the continuous film.
+    hours: int = 720  # Of the continuous film.
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,8 +14,8 @@ from emberwatch.evaluate.runs import THRESHOLDS
 from emberwatch.evaluate.scoring import SENSORS
 from emberwatch.evaluate.summary import METRICS, SENSOR_NAMES, pick
 
-COLOURS = ["#d55e00", "#0072b2", "#56b4e9", "#777777", "#009e73", "#cc79a7", "#e69f00"]
-FIRE, QUIET = COLOURS[:2]
+COLOURS = ["#d55e00", "#e69f00", "#0072b2", "#777777", "#009e73", "#cc79a7", "#56b4e9"]
+FIRE, QUIET = COLOURS[0], COLOURS[2]
 WIDTH = 10
 
 
@@ -145,7 +145,7 @@ def sensors(figures: Figures) -> Figure:
     for index, (name, own) in enumerate(figures["slideshow"]["sensors"].items()):
         values = [own[metric]["value"] if own[metric] else 0 for metric in METRICS]
         places = np.arange(len(METRICS)) + (index - 1) * 0.27
-        bars = plot.bar(places, values, 0.27, color=COLOURS[2 - index], label=SENSOR_NAMES[name])
+        bars = plot.bar(places, values, 0.27, color=_colour(index), label=SENSOR_NAMES[name])
         plot.bar_label(bars, fmt="{:.0%}", fontsize=8)
     plot.set_xticks(range(len(METRICS)), [name.capitalize() for name in METRICS.values()])
     plot.set(ylim=(0, 1.1), yticks=[])

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import chi2
+from scipy.stats import binomtest, chi2
 
 RESAMPLES = 500
 Weights = NDArray[np.float64]
@@ -19,11 +19,11 @@ class Estimate(TypedDict):
 
 def resampled(groups: Sequence[str], fire: Sequence[bool] | None = None) -> Weights:
     """How often each case counts: once in row 0, then in each draw of groups, label by label."""
-    random = np.random.default_rng(0)
     labels = np.zeros(len(groups), bool) if fire is None else np.array(fire)
     weights = np.ones((RESAMPLES + 1, len(groups)))
     for label in np.unique(labels):
         names, member = np.unique(np.array(groups)[labels == label], return_inverse=True)
+        random = np.random.default_rng(0)
         draws = random.multinomial(len(names), np.full(len(names), 1 / len(names)), RESAMPLES)
         weights[1:, labels == label] = draws[:, member]
     return weights
@@ -43,11 +43,11 @@ def mean(values: Sequence[float], groups: Sequence[str]) -> Estimate | None:
 
 
 def rate(hits: Sequence[bool], groups: Sequence[str]) -> Estimate | None:
-    share = mean(hits, groups)
-    if share and len(set(hits)) == 1:  # Resampling would claim certainty.
-        unseen = 1 - 0.05 ** (1 / len(set(groups)))
-        return _rounded(1, 1 - unseen, 1) if hits[0] else _rounded(0, 0, unseen)
-    return share
+    """Never narrower than the exact binomial interval: resampling cannot see events not drawn."""
+    if not (share := mean(hits, groups)):
+        return None
+    low, high = binomtest(sum(hits), len(hits)).proportion_ci()
+    return _rounded(share["value"], min(share["low"], low), max(share["high"], high))
 
 
 def count_per(events: int, span: float) -> Estimate:

@@ -5,7 +5,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -96,9 +96,7 @@ class Scores:
             stills = _in_parallel(lambda item: score_still(self.bundle, item), pictures)
             return [(s.thumbnail.tolist(), *astuple(s)[2:]) for s in stills]
 
-        stored = cached(
-            _key(self.bundle.picture_model, pictures, frames, len(fields(Still))), compute
-        )
+        stored = cached(_key(self.bundle.picture_model, pictures, (frames, Still)), compute)
         return {
             item: Still(np.empty((0, 0), np.uint8), np.array(thumbnail, np.uint8), *rest)
             for item, (thumbnail, *rest) in zip(pictures, stored, strict=True)
@@ -110,8 +108,16 @@ class Scores:
         return Reel(self.bundle.settings.features, self.steps[section], stills, slide_s)
 
     def _sound_key(self, *what: object) -> object:
-        method = (inspect.getsource(mixing), self.bundle.settings.features, self.material.seed)
-        return _key(self.bundle.sound_model, self.material.sounds, features, *method, *what)
+        bundle, material = self.bundle, self.material
+        code = (features, Ear, sound_symptom, mixing, Material)
+        return _key(
+            bundle.sound_model,
+            material.sounds,
+            code,
+            bundle.settings.features,
+            material.seed,
+            *what,
+        )
 
 
 def score_still(bundle: Bundle, item: Item) -> Still:
@@ -152,10 +158,10 @@ def _in_parallel(work: Callable[[T], Any], items: Iterable[T]) -> list[Any]:
         return list(pool.map(work, items))
 
 
-def _key(model: bytes, items: list[Item], code: Any, *more: object) -> object:
+def _key(model: bytes, items: list[Item], code: Iterable[Any], *more: object) -> object:
     """Changes with the network, the files and the code that prepares the network's input."""
     files = [
         (item.file, item.fire, item.group, (stat := item.path.stat()).st_size, stat.st_mtime_ns)
         for item in items
     ]
-    return METHOD, hashlib.sha256(model).hexdigest(), files, inspect.getsource(code), more
+    return METHOD, hashlib.sha256(model).hexdigest(), files, [*map(inspect.getsource, code)], more

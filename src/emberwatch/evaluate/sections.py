@@ -109,6 +109,7 @@ def _alarmed(played: list[Played]) -> rates.Estimate | None:
 def _classified(played: list[Played], alone: bool) -> dict[str, rates.Estimate | None]:
     """The paper's four figures. Its film has as many fires as not, so the labels weigh the same."""
     fire = [p.section.fire for p in played]
+    fires = [p for p in played if p.section.fire]
     hit = [(p.outcome.suspected_s if alone else p.outcome.alarm_s) is not None for p in played]
     weights = rates.resampled([p.section.item.group for p in played], fire)
     found, false = (
@@ -117,6 +118,6 @@ def _classified(played: list[Played], alone: bool) -> dict[str, rates.Estimate |
     return {
         "accuracy": rates.estimate((found + 1 - false) / 2),
         "precision": rates.estimate(found / (found + false).clip(1e-9)) if any(hit) else None,
-        "recall": rates.estimate(found),
+        "recall": _share(fires, [h for h, f in zip(hit, fire, strict=True) if f]),
         "f1": rates.estimate(2 * found / (1 + found + false)),
     }

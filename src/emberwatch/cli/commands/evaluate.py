@@ -38,7 +38,7 @@ def command(
     fire: Annotated[int, typer.Option(min=1, max=10_000, help="Fire sections.")] = 300,
     quiet: Annotated[int, typer.Option(min=1, max=20_000, help="No-fire sections.")] = 1000,
     windows: Annotated[int, typer.Option(min=8, max=40_000, help="Sound windows.")] = 4000,
-    hours: Annotated[int, typer.Option(min=3, max=2400, help="Of continuous film.")] = 240,
+    hours: Annotated[int, typer.Option(min=3, max=2400, help="Of continuous film.")] = 720,
     corpus: CorpusOption = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
