@@ -3,6 +3,8 @@
 PYTHON ?= python3
 UV := $(or $(shell uv --version >/dev/null 2>&1 && command -v uv),.tools/bin/uv)
 RUN := $(UV) run --frozen
+# Where Python may not cache bytecode itself, every start would take twice as long.
+export UV_COMPILE_BYTECODE ?= 1
 
 .PHONY: demo test lint setup
 
