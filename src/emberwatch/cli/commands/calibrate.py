@@ -22,15 +22,7 @@ if TYPE_CHECKING:
     from emberwatch.detect.scores import Sensor
     from emberwatch.evaluate.runs import Runs
 
-BUDGET, PAPER = "Within a budget", "By the paper's method"
 NEAREST = 6
-
-
-def _budget(text: str, default: str | bool = False) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(
-        help=text, show_default=default, rich_help_panel=BUDGET
-    )
-    return option
 
 
 def command(
@@ -38,30 +30,38 @@ def command(
     out: Annotated[Path | None, typer.Option(help="A new folder for the new bundle.")] = None,
     method: Annotated[
         Literal["budget", "paper"] | None,
-        typer.Option(case_sensitive=False, show_default="budget; with --log, paper"),
+        typer.Option(
+            help="The best recall within a budget, or the paper's runs.",
+            show_default="budget; with --log, paper",
+        ),
     ] = None,
     family: Annotated[
-        Literal["row", "fused"] | None, _budget("n in a row, or summed evidence.", "the bundle's")
+        Literal["row", "fused"] | None,
+        typer.Option(help="n in a row, or summed evidence.", show_default="the bundle's"),
     ] = None,
-    alarms_per_day: Annotated[float | None, _budget("False alarms a day, on both films.")] = None,
-    slideshow_percent: Annotated[float | None, _budget("False sections.", "0.5")] = None,
-    fixed_percent: Annotated[float | None, _budget("False sections.", "1")] = None,
+    alarms_per_day: Annotated[
+        float | None, typer.Option(help="False alarms a day, on both films.")
+    ] = None,
+    slideshow_percent: Annotated[
+        float | None,
+        typer.Option(help="Quiet slideshow sections that may alarm.", show_default="0.5"),
+    ] = None,
+    fixed_percent: Annotated[
+        float | None, typer.Option(help="The same, with a fixed camera.", show_default="1")
+    ] = None,
     looks: Annotated[
-        float | None, _budget("Most looks in an hour of quiet sections.", "180")
+        float | None,
+        typer.Option(help="Most looks in an hour of quiet sections.", show_default="180"),
     ] = None,
-    takes: Annotated[
-        int, typer.Option(min=1, max=50, help="Sets of pictures per sound.", rich_help_panel=BUDGET)
-    ] = 4,
+    takes: Annotated[int, typer.Option(min=1, max=50, help="Sets of pictures per sound.")] = 4,
     log: Annotated[
         Path | None,
-        typer.Option(help="A device's scores, in place of the corpus.", rich_help_panel=PAPER),
+        typer.Option(help="A device's scores, in place of the corpus."),
     ] = None,
-    sections: Annotated[
-        Path | None, typer.Option(help="The log's labels.", rich_help_panel=PAPER)
-    ] = None,
+    sections: Annotated[Path | None, typer.Option(help="The log's labels.")] = None,
     sensor: Annotated[
         Literal["sound", "picture"] | None,
-        typer.Option(help="Whose scores the log holds.", rich_help_panel=PAPER),
+        typer.Option(help="Whose scores the log holds."),
     ] = None,
     fire: Annotated[int, typer.Option(min=1, max=5000, help="Sounds of fire sections.")] = 300,
     quiet: Annotated[int, typer.Option(min=1, max=5000, help="Sounds of no-fire ones.")] = 1000,

@@ -40,6 +40,7 @@ def command(
     """Render the paper's kind of test film, and list what the bundle should report on it."""
     from emberwatch.corpus.manifest import Corpus
     from emberwatch.detect.bundle import Bundle
+    from emberwatch.detect.events import Ended
     from emberwatch.evaluate import video
     from emberwatch.evaluate.material import Material
     from emberwatch.evaluate.output import claim_folder
@@ -54,7 +55,8 @@ def command(
     for name, own in films.items():
         video.write_video(material, own, out / name)
         for report in video.expected(loaded, material, own):
-            event, source = type(report).__name__.lower(), str(out / name)
+            event = "end" if isinstance(report, Ended) else type(report).__name__.lower()
+            source = str(out / name)
             if as_json:
                 chances = {"sound": report.sound, "picture": report.picture}
                 print_json({"event": event, "source": source, "time_s": report.time_s, **chances})
