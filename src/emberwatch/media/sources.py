@@ -23,7 +23,7 @@ UNEVEN_S = 1.0  # A video's tracks seldom end together; less than this is not wo
 
 
 class Source:
-    """What `open_source` gives. Build the detector from `camera`, `microphone` and `live`."""
+    """Open inputs. A detector takes its `camera`, `microphone` and `live_camera`."""
 
     def __init__(self, ear: Feed | Iterator[Samples] | None, eye: Feed | Video | Slides | None):
         self._ear, self._eye = ear, eye
