@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
-
-from emberwatch.radio.mqtt import client_for
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
 
 TOKEN = "a token for tests"
 
@@ -100,10 +100,11 @@ class Served(Api, Process):
 class Peer:
     """Another client of the broker: a network server, a node or Home Assistant."""
 
-    def __init__(self, url, *topics, **options):
+    def __init__(self, url, *topics):
         self.received, self._ready = [], threading.Event()
-        self.client = client = client_for(url, **options)
+        self.client = client = Client(CallbackAPIVersion.VERSION2)
         client.max_inflight_messages_set(1000)
+        client.connect_async("127.0.0.1", httpx.URL(url).port)
         client.on_connect = lambda *_: client.subscribe([(t, 1) for t in topics or ["nothing"]])
         client.on_subscribe = lambda *_: self._ready.set()
         client.on_message = lambda _, __, message: self.received.append(message)

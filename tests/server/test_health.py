@@ -14,7 +14,7 @@ def test_silent_faulty_and_flat_nodes_make_one_notice(forest):
     [notice] = forest.notices()
     assert notice.title == "Emberwatch: 32 nodes in trouble"
     assert notice.body.startswith("blind: camera blank\nflat: battery low\nsilent0: silent")
-    assert "Of 33 nodes: 1 well" in notice.body
+    assert "Of 33 nodes: 1 working" in notice.body
 
 
 def test_a_flapping_node_is_told_hourly_at_most(forest):
@@ -39,15 +39,23 @@ def test_lost_intake_is_told_and_not_blamed_on_the_nodes(forest):
     forest.send("oak", "suspected", next_s=300, **HEARS)
     forest.wait(3000, problem="connection lost")
     forest.desk.patrol(resumed=True)
-    forest.wait(600)
+    forest.wait(900)
     titles = ["Emberwatch is NOT listening", "Emberwatch is listening again"]
     assert [notice.title for notice in forest.notices()] == titles
     forest.wait(240)
     assert [incident["cause"] for incident in forest.items("incidents")] == ["silence"]
 
 
+def test_an_outage_is_not_added_to_the_patience_with_a_node_heard_since(forest):
+    forest.clock.now += 7200
+    forest.send("oak", "suspected", next_s=120, **HEARS)
+    forest.desk.patrol(resumed=True)
+    forest.wait(480)
+    assert len(forest.notices("incident")) == 1
+
+
 def test_a_daily_digest_says_whether_it_still_watches(forest):
-    forest.send("oak", "heartbeat", next_s=50_000)
+    forest.send("oak", "heartbeat", next_s=40_000)
     forest.wait(48 * 3600, step=3600)
     first, second = forest.notices("digest")
     assert (first.title, second.title) == (

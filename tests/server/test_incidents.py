@@ -117,7 +117,7 @@ def test_a_suspicion_that_cannot_be_confirmed_wakes(forest, fields):
 
 def test_a_suspicion_then_silence_wakes_but_one_lost_message_does_not(forest):
     forest.send("oak", "suspected", next_s=300, **HEARS)
-    forest.wait(660)
+    forest.wait(960)
     assert causes(forest) == []
     forest.wait(120)
     assert causes(forest) == ["silence"]
@@ -126,7 +126,7 @@ def test_a_suspicion_then_silence_wakes_but_one_lost_message_does_not(forest):
 def test_silence_after_the_end_of_a_suspicion_is_only_trouble(forest):
     forest.send("oak", "suspected", **HEARS)
     forest.send("oak", "end", next_s=300)
-    forest.wait(1200)
+    forest.wait(1500)
     assert [notice.kind for notice in forest.notices()] == ["health"]
 
 

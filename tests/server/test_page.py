@@ -12,7 +12,7 @@ from tests.server.parts import Peer, until
 NAME = "<img src=x onerror=alert(1)>"
 PHONE = {"width": 360, "height": 740}
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def page(browser, server):
     """Logged in, by keyboard. Any script error or outside request fails the test."""
     problems = []
     with browser.new_context(base_url=server.url) as context:
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(30_000)
         context.route(
             lambda url: not url.startswith(server.url),
             lambda route: problems.append(route.request.url) or route.abort(),
@@ -36,7 +36,9 @@ def page(browser, server):
         page.on("console", lambda m: "Security Policy" in m.text and problems.append(m.text))
         page.goto("/")
         expect(page.get_by_label("Name")).to_be_focused()
-        page.keyboard.type(f"operator\t{server.first_password}\n")
+        for text, key in (("operator", "Tab"), (server.first_password, "Enter")):
+            page.keyboard.insert_text(text)
+            page.keyboard.press(key)
         expect(page.get_by_role("heading", level=1)).to_have_text("Waiting for the first node")
         yield page
     assert problems == []

@@ -45,7 +45,8 @@ def test_only_alarms_get_receipts(forest):
 def test_a_retry_after_a_reboot_is_a_repeat(forest, wrap):
     forest.publish(wrap(counter=40, at=forest.clock()))
     forest.wait(200)
-    forest.publish(wrap(replace(ALARM, age_s=200), at=forest.clock(), session="new"))
+    for session, age in enumerate([200, None, None]):
+        forest.publish(wrap(replace(ALARM, age_s=age), at=forest.clock(), session=str(session)))
     assert len(forest.items("messages")) == 1
 
 
@@ -102,4 +103,4 @@ def test_time_is_the_networks_less_the_age(forest, network_s, age_s, event_s, la
 def test_a_retry_shows_how_long_an_undated_alarm_waited(forest):
     forest.publish(over_ip(), over_ip(replace(ALARM, age_s=1800)))
     assert [m["late"] for m in forest.items("messages")] == [True]
-    assert "min late" in forest.notices()[0].body
+    assert "Reported late, 29 min after" in forest.notices()[0].body

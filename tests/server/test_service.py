@@ -67,7 +67,7 @@ def test_a_kill_loses_nothing_and_what_came_meanwhile_is_late(tmp_path, mosquitt
         served.kill()
         network.publish(chirpstack(at=time.time() - 300))
         served.start()
-        assert "5 min late" in until(lambda: sink.notices)[0]["message"]
+        assert "Reported late" in until(lambda: sink.notices)[0]["message"]
         assert served.total("messages") == 601
         assert [incident["late"] for incident in served.items("incidents")] == [True]
 
@@ -118,7 +118,9 @@ def test_tls_and_credentials(settings, program, tmp_path, caplog):
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     openssl = [program("openssl"), *request.split(), "-keyout", key, "-out", certificate]
     subprocess.run(openssl, check=True, capture_output=True)
-    subprocess.run([program("mosquitto_passwd"), "-cb", passwords, "app@ttn", "p/w#2"], check=True)
+    subprocess.run(
+        [program("mosquitto_passwd"), "-c", "-b", passwords, "app@ttn", "p/w#2"], check=True
+    )
     lines = f"certfile {certificate}\nkeyfile {key}\npassword_file {passwords}"
     with Mosquitto(program("mosquitto"), tmp_path, lines) as broker:
         for password, ca, expected in [

@@ -14,7 +14,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from emberwatch.server.desk import Desk
 from emberwatch.server.duty.health import DEAF_S
 from emberwatch.server.intake.dialects import topics
-from emberwatch.server.intake.link import Link, Parcel
+from emberwatch.server.intake.link import CONNECTING, Link, Parcel
 from emberwatch.server.outlets.courier import Courier, couriers
 from emberwatch.server.outlets.downlinks import send_downlinks
 from emberwatch.server.outlets.home_assistant import HomeAssistant
@@ -46,7 +46,7 @@ class Crew:
         self._batch: list[Parcel] = []
         self._threads: list[threading.Thread] = []
         self._stopping = threading.Event()
-        self._connection = 0
+        self._connection, self._made_at = 0, time.monotonic()
         self._failing: dict[str, float] = {}  # Since when, by job.
         self._warned: set[Courier] = set()
 
@@ -139,6 +139,8 @@ class Crew:
 
     def _patrol(self) -> None:
         problem, connection = self.link.problem, self.link.connections
+        if problem == CONNECTING and time.monotonic() - self._made_at < 30:
+            return  # Too early to tell people that nothing can be heard.
         resumed = not problem and (connection != self._connection or "patrol" in self._failing)
         self.desk.patrol(problem, resumed=resumed)
         if resumed:

@@ -12,8 +12,10 @@ from emberwatch.server.intake.dialects import SIMULATED, Arrival
 from emberwatch.server.store.schema import Episode, Incident, Node
 from emberwatch.server.text import counted, listed, local, moment, span
 
-GRACE_S = 120
-UNPROMISED_S = 12 * 3600  # Stands for the time to the next message, if a node does not say.
+GRACE_S = 60
+OVERTAKEN_S = 600  # A message older than this is from a wrong clock, and still the newest.
+BLINK_S = 15  # A shorter gap between patrols is no outage.
+UNPROMISED_S = 8 * 3600  # Stands for the time to the next message, if a node does not say.
 FLAT_PERCENT = 20
 DEAF_S = 120  # Without intake, before people are told.
 GATHER_S, TELL_EVERY_S = 300, 3600  # Nodes behind one dead gateway make one notice.
@@ -42,7 +44,7 @@ class Census:
 
 def note(shift: Shift, node: Node, arrival: Arrival, heard_at: float) -> bool:
     """Takes a node's state from its newest message. Says whether a sensor has just failed."""
-    if heard_at < (node.heard_at or 0):
+    if 0 < (node.heard_at or 0) - heard_at < OVERTAKEN_S:
         return False
     uplink, before = arrival.uplink, _broken(node)
     node.heard_at, node.route = heard_at, arrival.route or node.route
@@ -53,9 +55,9 @@ def note(shift: Shift, node: Node, arrival: Arrival, heard_at: float) -> bool:
         node.wanted_sensitivity = None
     node.retired = node.device.endswith(SIMULATED)
     if not node.retired:
-        # Radio loses single messages, so it takes two. The time counts from now, as the later
-        # messages of a backlog are yet to be read.
-        node.silent_at = shift.now + 2 * (uplink.next_s or UNPROMISED_S) + GRACE_S
+        # Radio loses single messages, and the pause after one may be twice as long. The time
+        # counts from now, as the later messages of a backlog are yet to be read.
+        node.silent_at = shift.now + 3 * (uplink.next_s or UNPROMISED_S) + GRACE_S
     broken = _broken(node)
     flat = uplink.battery is not None and uplink.battery <= FLAT_PERCENT
     node.trouble = ", ".join([*map(" ".join, broken.items()), *["battery low"] * flat])
@@ -67,8 +69,8 @@ def note(shift: Shift, node: Node, arrival: Arrival, heard_at: float) -> bool:
 def resume(shift: Shift) -> None:
     """Intake is back. While no copy of the server listened, no node could be heard."""
     listened = shift.fact("listened_at", shift.now)
-    if (gap := shift.now - listened.value) > 15:
-        waiting = update(Node).where(Node.silent_at.is_not(None))
+    if (gap := shift.now - listened.value) > BLINK_S:
+        waiting = update(Node).where(Node.heard_at <= listened.value + BLINK_S)
         shift.db.execute(waiting.values(silent_at=Node.silent_at + gap))
     if gap > DEAF_S:
         body = (
@@ -151,6 +153,6 @@ def _tell_digest(shift: Shift, listening: bool) -> None:
 
 def _state(census: Census) -> str:
     return (
-        f"Of {counted(census.total, 'node')}: {census.well} well, {census.troubled} in trouble, "
+        f"Of {counted(census.total, 'node')}: {census.well} working, {census.troubled} in trouble, "
         f"{census.unheard} never heard; {census.unplaced} unplaced."
     )

@@ -23,15 +23,16 @@ def is_repeat(arrival: Arrival, heard_at: float, known: Message) -> bool:
     """Whether `arrival` is `known` again, given that they have the same identity."""
     age, counter = arrival.uplink.age_s, arrival.frame_counter
     slack: float = CLOCKS_S
-    if age == known.age_s:  # A retry would be older, so this is an echo or a new start.
+    same_frame = counter == known.frame_counter and age == known.age_s
+    if same_frame and arrival.redelivered and arrival.heard_at is None:
+        return True
+    if age is not None and age == known.age_s <= ECHO_S:
+        # A retry would be older, so this is an echo or a new start.
         if arrival.session and known.session and arrival.session != known.session:
             return False
         counted = counter is not None and known.frame_counter is not None
         if counted and (counter or 0) < (known.frame_counter or 0) and heard_at >= known.heard_at:
             return False
-        same_frame = counter == known.frame_counter
-        if same_frame and arrival.redelivered and arrival.heard_at is None:
-            return True
         # Once an incident is closed, only the very same frame has the benefit of the doubt.
         muted = known.part_of and known.part_of.muted_until
         if (counted and same_frame) or not muted:

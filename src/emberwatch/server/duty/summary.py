@@ -45,6 +45,7 @@ class Summary:
                 weight = (episode.sound or 0) + (episode.picture or 0)
                 weights[spot] = max(weights.get(spot, 0.01), weight)
         place = centre(weights.items()) if weights else None
+        spread = max(distance_m(place, spot) for spot in weights) if place else 0
         return cls(
             incident,
             nodes=list(dict.fromkeys(episode.node for episode in episodes)),
@@ -52,7 +53,7 @@ class Summary:
             picture=highest(*(episode.picture for episode in episodes)),
             last_at=max(episode.last_at for episode in episodes),
             place=place,
-            radius_m=place and round(max(distance_m(place, spot) for spot in weights) + REACH_M),
+            radius_m=place and round(round(spread + REACH_M), -1),
         )
 
     @property
@@ -85,9 +86,8 @@ class Summary:
     @property
     def lateness(self) -> str:
         delay = self.incident.opened_at - self.incident.started_at
-        return (
-            f"Reported {span(delay)} late" if delay >= 60 else "Reported late, by an unknown time"
-        )
+        when = f"{span(delay)} after it began" if delay >= 60 else "and it may have begun earlier"
+        return f"Reported late, {when}"
 
     def lines(self) -> list[str]:
         return [

@@ -1,8 +1,10 @@
 """Our connection to the broker."""
 
 import logging
+import math
 import sys
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +18,9 @@ from paho.mqtt.reasoncodes import ReasonCode
 from emberwatch.radio.mqtt import client_for
 from emberwatch.server.intake.dialects import Arrival, Skipped, read
 from emberwatch.urls import without_password
+
+CONNECTING = "not yet connected"
+ANSWER_S = 4
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +42,7 @@ class Link:
     mqtt5: bool = True
 
     def __post_init__(self) -> None:
-        self.problem: str | None = "not yet connected"  # None while we are subscribed.
+        self.problem: str | None = CONNECTING  # None while we are subscribed.
         self.connections = 0
         self._lost = threading.Event()
         self._stopping = self._spoke = False
@@ -51,14 +56,15 @@ class Link:
         """
         while True:
             self._client.loop_start()
-            self._lost.wait()
+            while not (self._lost.wait(1) or self._ignored()):
+                pass
             self._client.disconnect()
             self._client.loop_stop()
             self._lost.clear()
             if self._stopping or self._lost.wait(0.5):
                 return
             # MQTT 5 lets a burst wait here, where mosquitto would drop all but 1,000 messages.
-            # The Things Stack hangs up on it.
+            # The Things Stack does not speak it.
             self.mqtt5 ^= not self._spoke
             self._client, self._spoke = self._new_client(), False
 
@@ -73,11 +79,17 @@ class Link:
             return all(info.wait_for_publish(5) or info.is_published() for info in sent)
         return False
 
+    def _ignored(self) -> bool:
+        """Some brokers that lack MQTT 5 neither refuse it nor hang up."""
+        return self.mqtt5 and not self._spoke and time.monotonic() - self._opened_at > ANSWER_S
+
     def _new_client(self) -> Client:
+        self._opened_at = math.inf
         client = client_for(
             self.url, self.client_id, persistent=True, ca_file=self.ca_file, mqtt5=self.mqtt5
         )
         client.manual_ack_set(True)
+        client.on_socket_open = lambda *_: setattr(self, "_opened_at", time.monotonic())
         client.on_connect = self._connected
         client.on_connect_fail = lambda *_: self._fail(f"cannot connect: {sys.exception()}")
         client.on_subscribe = self._subscribed
@@ -118,6 +130,8 @@ class Link:
     def _disconnected(self, *_: Any) -> None:
         if self._spoke and not self._stopping:
             self._fail("connection lost")
+        elif self.problem == CONNECTING and not (self.mqtt5 or self._stopping):
+            self._fail("it hung up without an answer: check the port, and mqtt:// or mqtts://")
         self._lost.set()
 
     def _fail(self, problem: str) -> None:

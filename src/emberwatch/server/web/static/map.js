@@ -7,7 +7,7 @@
   const colour = (state) => getComputedStyle(box).getPropertyValue(`--${state}`);
   const text = (words) => Object.assign(document.createElement("span"), { textContent: words });
 
-  const map = L.map(box, { preferCanvas: true, maxZoom: 18, zoomSnap: 0.5 }).setView([30, 0], 2);
+  const map = L.map(box, { preferCanvas: true, maxZoom: 18, zoomSnap: 0.25 }).setView([30, 0], 2);
   map.attributionControl.setPrefix("Leaflet");
   L.control.scale({ imperial: false }).addTo(map);
   if (tiles !== "none") {
@@ -20,17 +20,21 @@
   function label() {
     labels.clearLayers();
     const view = map.getBounds();
-    let near = nodes.filter(([, , north, east]) => view.contains([north, east]));
-    const crowded = near.length > Math.min(MOST_LABELS, box.clientWidth / 30);
-    if (crowded) near = near.filter((node) => node[4] === "fire" || node[0] === device);
+    let near = nodes.filter(([, , north, east]) => view.contains([north, east])).reverse();
+    if (near.length > MOST_LABELS) near = near.filter((node) => node[4] === "fire" || node[0] === device);
+    const taken = []; // Where names would overlap, the more urgent one is shown.
     for (const [, name, north, east] of near.slice(0, MOST_LABELS)) {
+      const at = map.latLngToLayerPoint([north, east]), half = [Math.min(4 * name.length, 96), 8];
+      const room = L.bounds(at.subtract(half), at.add(half));
+      if (taken.some((other) => other.intersects(room))) continue;
+      taken.push(room);
       const style = { permanent: true, direction: "bottom", offset: [0, 2], className: "name" };
       L.tooltip(style).setLatLng([north, east]).setContent(text(name)).addTo(labels);
     }
   }
 
   function frame(incidents) {
-    const around = ([, north, east, radius]) => L.latLng(north, east).toBounds(Math.max(5 * radius, 1500));
+    const around = ([, north, east, radius]) => L.latLng(north, east).toBounds(Math.max(3.5 * radius, 1500));
     const news = incidents.filter(([id]) => !known?.has(id));
     const own = nodes.find((node) => node[0] === device);
     const view = L.latLngBounds([]);

@@ -1,0 +1,125 @@
+"""Times `emberwatch serve` with a full database, under a burst of uplinks.
+
+    python -m benchmarks.server [--messages N] [--nodes N] [--rate N] [--seconds N]
+
+Needs mosquitto, which runs with its default limits, and the development tools.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from sqlalchemy import text
+
+from emberwatch.radio.message import Uplink
+from emberwatch.server.desk import Desk
+from emberwatch.server.duty import fleet, incidents
+from emberwatch.server.intake.dialects import Arrival
+from emberwatch.server.settings import Settings
+from emberwatch.server.store.schema import Incident, Message
+from tests.server import parts
+from tests.server.events import chirpstack, eui
+
+ALARM_EVERY = 100  # Uplinks. Nodes are 2 km apart, so each alarm is an incident with a notice.
+PAST_INCIDENTS = 500
+PAGES = ["/", "/map.json", "/incidents", "/incidents/1", "/nodes", f"/nodes/{eui(1)}", "/system"]
+PAGES += ["/api/incidents", "/api/messages", "/cap.atom"]
+
+
+def fill(data, nodes, messages):
+    """Placed nodes, closed incidents and heartbeats, as of yesterday."""
+    desk = Desk(Settings(data=data, database=None, notify=[]), lambda: time.time() - 86400)
+    listing = {eui(n): (eui(n), (42 + n // 100 * 0.02, 11 + n % 100 * 0.03)) for n in range(nodes)}
+    with desk.shift() as shift:
+        fleet.enlist(shift, listing)
+    desk.receive([Arrival(device, Uplink("heartbeat", 0, next_s=1e5)) for device in listing])
+    past = list(listing)[:PAST_INCIDENTS]
+    desk.receive([Arrival(device, Uplink("alarm", 1, 1, 0.9, 0.9, next_s=1e5)) for device in past])
+    columns = [c.name for c in Message.__table__.columns if c.name not in ("id", "identity")]
+    names = ", ".join(columns)
+    copy = text(
+        f"INSERT INTO messages (identity, {names}) SELECT :round || identity, {names} "
+        "FROM messages WHERE id <= :nodes"
+    )
+    with desk.shift() as shift:
+        for incident in shift.db.query(Incident).all():
+            incidents.close(shift, incident, "false_alarm", "benchmark")
+        shift.db.execute(text("PRAGMA cache_size = -500000"))
+        shift.db.execute(copy, [{"round": n, "nodes": nodes} for n in range(messages // nodes)])
+        shift.db.execute(text("UPDATE messages SET identity = device || id WHERE sequence = 0"))
+    desk.database.close()
+
+
+def burst(network, nodes, rate, seconds):
+    """Publishes at a steady rate. Returns when each alarm left, and how long it all took."""
+    count, raised, events = rate * seconds, {}, []
+    for number in range(count):
+        # Each round of the fleet has its alarms at other nodes.
+        device, round_ = eui(number % nodes), number // nodes
+        alarm = number % ALARM_EVERY == round_ % ALARM_EVERY
+        chances = (0.9, 0.9) if alarm else (None, None)
+        uplink = Uplink("alarm" if alarm else "heartbeat", 2 + round_, 2, *chances, next_s=3600)
+        events.append((alarm and device, chirpstack(uplink, device, 2 + round_)))
+    start = time.time()
+    for number, (device, event) in enumerate(events):
+        if number % 10 == 0:
+            time.sleep(max(start + number / rate - time.time(), 0))
+        if device:
+            raised[device] = time.time()
+        network.client.publish(*event, qos=1)
+    return raised, start
+
+
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default in {"messages": 10**6, "nodes": 10_000, "rate": 1000, "seconds": 30}.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    size = parser.parse_args()
+    count, mosquitto = size.rate * size.seconds, shutil.which("mosquitto") or "/usr/sbin/mosquitto"
+    with tempfile.TemporaryDirectory() as name, parts.sink() as sink:
+        fill(data := Path(name) / "data", size.nodes, size.messages)
+        with parts.Mosquitto(mosquitto, Path(name)) as broker, parts.Peer(broker.url) as network:
+            options = ["--mqtt", broker.url, "--notify", sink.url]
+            with parts.Served(data, *options, stdout=subprocess.DEVNULL) as served:
+                before, cpu = served.total("messages"), cpu_seconds(served.process.pid)
+                raised, start = burst(network, size.nodes, size.rate, size.seconds)
+                sent_s = time.time() - start
+                parts.until(lambda: served.total("messages") - before >= count)
+                stored_s, stored = time.time() - start, served.total("messages") - before
+
+                def delays():
+                    told = [(n["title"].removeprefix("Fire alarm at "), n) for n in sink.notices]
+                    return [n["at"] - raised[device] for device, n in told if device in raised]
+
+                parts.until(lambda: len(delays()) >= len(raised))
+                cpu = cpu_seconds(served.process.pid) - cpu
+                print(f"{size.nodes:,} nodes, {before:,} messages stored before the burst")
+                print(
+                    f"published {count:,} in {sent_s:.1f} s; stored {stored:,} in {stored_s:.1f} s"
+                )
+                print(f"server CPU: {1000 * cpu / count:.2f} ms an uplink")
+                cuts = statistics.quantiles(delays(), n=100, method="inclusive")
+                print(
+                    f"uplink to notice, {len(raised)} alarms within the burst: "
+                    f"median {cuts[49]:.3f} s, 99th percentile {cuts[98]:.3f} s"
+                )
+                for path in PAGES:
+                    answers = [served.http.get(path).raise_for_status() for _ in range(9)]
+                    times = sorted(1000 * answer.elapsed.total_seconds() for answer in answers)
+                    print(f"{path:26} median {times[4]:4.0f} ms, slowest {times[-1]:4.0f} ms")
+                on_disk = sum(file.stat().st_size for file in data.glob("*.db"))
+                print(f"on disk: {on_disk / (before + count):.0f} bytes a message")
+
+
+if __name__ == "__main__":
+    main()
