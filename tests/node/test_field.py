@@ -15,7 +15,8 @@ from PIL import Image
 from emberwatch.detect.events import Alarm
 from emberwatch.node.broker import Broker
 from emberwatch.node.check import check
-from emberwatch.node.modem import Modem, open_serial
+from emberwatch.node.field import open_serial
+from emberwatch.node.modem import Modem
 from emberwatch.node.outbox import Outbox
 from emberwatch.node.sender import Sender, Status
 from emberwatch.radio.message import Downlink, Uplink

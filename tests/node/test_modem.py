@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from emberwatch.detect.events import Alarm
 from emberwatch.node import at
-from emberwatch.node.modem import Modem, open_serial
+from emberwatch.node.field import open_serial
+from emberwatch.node.modem import Modem
 from tests.node.world import FIRMWARES, KEY, World, network
 
 every = pytest.mark.parametrize("firmware", FIRMWARES)

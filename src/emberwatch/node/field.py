@@ -1,18 +1,22 @@
 """The node on a real machine: its clock, its devices and its loop."""
 
 import logging
+import os
+import termios
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+import serial
+
 from emberwatch.detect.events import Event
 from emberwatch.media.sources import open_source
 from emberwatch.node import systemd
 from emberwatch.node.broker import Broker
 from emberwatch.node.config import NodeConfig
-from emberwatch.node.modem import Modem, Network, open_serial
+from emberwatch.node.modem import Modem, Network, Port
 from emberwatch.node.node import Node
 from emberwatch.node.outbox import Outbox
 from emberwatch.radio.airtime import REGIONS
@@ -27,6 +31,17 @@ def open_outbox(config: NodeConfig) -> Outbox:
     boot = boot_id.read_text().strip() if boot_id.exists() else str(time.time())
     config.outbox.parent.mkdir(parents=True, exist_ok=True)
     return Outbox(config.outbox, boot, time.monotonic())
+
+
+def open_serial(device: str) -> Port:
+    try:  # Two stop bits suit a modem that expects one too.
+        return serial.Serial(
+            device, 19_200, stopbits=2, timeout=0, write_timeout=0.05, exclusive=True
+        )
+    except (OSError, termios.error) as error:
+        number = error.args[0]
+        cause = os.strerror(number) if isinstance(number, int) else "not a serial port"
+        raise OSError(f"{device}: {cause}") from error
 
 
 def open_link(config: NodeConfig) -> Modem | Broker:

@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-import serial
-
 from emberwatch.node import at
 from emberwatch.node.link import Outcome, State
 from emberwatch.radio.airtime import Region
@@ -40,11 +38,6 @@ class Port(Protocol):
     def write(self, data: bytes, /) -> int | None: ...
 
     def close(self) -> None: ...
-
-
-def open_serial(device: str) -> Port:
-    # Two stop bits suit a modem that expects one too.
-    return serial.Serial(device, 19_200, stopbits=2, timeout=0, write_timeout=0.05, exclusive=True)
 
 
 @dataclass(frozen=True)

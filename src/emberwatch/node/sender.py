@@ -70,10 +70,9 @@ class Sender:
         self._ledger.episode = report.episode
         if uplink.kind in ("alarm", "suspected"):
             self._ledger.fire_s = int(now)
+            self._joins = self._join_due_s = 0
         elif uplink.kind == "end":
             self._ledger.fire_s = None
-        if uplink.kind == "alarm":
-            self._joins = self._join_due_s = 0
         outdated = self._waiting(uplink.kind) if uplink.kind != "alarm" else []
         outdated += [
             each

@@ -61,7 +61,7 @@ def run(file: File = DEFAULT) -> None:
 
 @command.command()
 def unit(file: File = DEFAULT) -> None:
-    """Print a systemd unit that runs the node as this user, under a watchdog."""
+    """Print a systemd unit, with a watchdog, for this user."""
     from emberwatch.node import systemd
     from emberwatch.node.config import NodeConfig
 
