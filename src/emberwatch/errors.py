@@ -12,7 +12,8 @@ class EmberwatchError(Exception):
 
 def describe(error: "ValidationError") -> str:
     """Pydantic's findings on one line, without the values, which may be secrets."""
-    return "; ".join(
-        f"{'.'.join(map(str, finding['loc']))}: {finding['msg']}".removeprefix(": ")
+    findings = (
+        (".".join(map(str, finding["loc"])), finding["msg"].removeprefix("Value error, "))
         for finding in error.errors()
     )
+    return "; ".join(f"{place}: {problem}" if place else problem for place, problem in findings)
