@@ -64,7 +64,7 @@ class Mosquitto(Process):
         self.url = f"mqtt://127.0.0.1:{self.port}"
         file = folder / "mosquitto.conf"
         file.write_text(f"user root\nlog_dest none\nlistener {self.port} 127.0.0.1\n{settings}\n")
-        super().__init__(program, "-c", file)
+        super().__init__(program, "-c", file, stderr=subprocess.DEVNULL)
 
     def ready(self):
         socket.create_connection(("127.0.0.1", self.port)).close()

@@ -12,6 +12,7 @@ HEADER = "device,name,latitude,longitude\n"
     "text",
     [
         f"{HEADER}{EUI},Old oak,43.318,-11.5",
+        f"{HEADER}{EUI},Old oak,4.3318E+01,-1.15E+01",
         "Our nodes\r\n\r\nDevice;Name;Latitude;Longitude\r\n70B3D57ED0000001;Old oak;43,318;-11,5",
         f"{HEADER}70:B3:D5:7E:D0:00:00:01, Old  oak ,43.318° N,11.5 W\n,,,\n",
     ],
@@ -36,6 +37,14 @@ def test_a_list_reads_the_same_however_it_was_saved(text):
 def test_a_bad_row_is_named(row, cause):
     with pytest.raises(EmberwatchError, match=f"list, line 3: .*{cause}"):
         fleet.read_listing(f"{HEADER}elm,Elm,43,11\n{row}".encode(), "list")
+
+
+def test_import_from_the_command_line(forest, emberwatch, tmp_path):
+    forest.send("oak", "alarm")
+    (file := tmp_path / "nodes.csv").write_text(f"{HEADER}oak,Old oak,43,11")
+    emberwatch("admin", "import-nodes", file, "--data", forest.desk.settings.data)
+    [incident] = forest.items("incidents")
+    assert (incident["headline"], incident["latitude"]) == ("Fire alarm at Old oak", 43)
 
 
 def test_an_export_holds_no_formula_and_imports_again(forest):

@@ -103,4 +103,4 @@ def test_time_is_the_networks_less_the_age(forest, network_s, age_s, event_s, la
 def test_a_retry_shows_how_long_an_undated_alarm_waited(forest):
     forest.publish(over_ip(), over_ip(replace(ALARM, age_s=1800)))
     assert [m["late"] for m in forest.items("messages")] == [True]
-    assert "Reported late, 29 min after" in forest.notices()[0].body
+    assert "Reported late, 30 min after" in forest.notices()[0].body

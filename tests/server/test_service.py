@@ -113,6 +113,12 @@ def test_a_broker_without_mqtt_5(settings):
         until(lambda: api.total("incidents"))
 
 
+def test_a_port_that_is_no_broker_is_named(settings, sink):
+    sink.RequestHandlerClass.timeout = 0.2
+    with running(settings(mqtt=f"mqtt://127.0.0.1:{sink.server_port}")) as server:
+        until(lambda: "hung up" in server.crew.problem)
+
+
 def test_tls_and_credentials(settings, program, tmp_path, caplog):
     key, certificate, passwords = (tmp_path / name for name in ("key", "certificate", "passwords"))
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"

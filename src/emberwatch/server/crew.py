@@ -21,7 +21,7 @@ from emberwatch.server.outlets.home_assistant import HomeAssistant
 from emberwatch.server.store.database import cause
 
 BATCH = 500
-GATHER_S = 0.05  # In a burst, a short wait makes for far fewer transactions.
+GATHER_S = 0.05  # In a burst, a short wait saves transactions, and gives notices their turn.
 PATROL_S = 2
 UNAVAILABLE = (OperationalError, InterfaceError, PoolTimeout)
 
@@ -117,10 +117,11 @@ class Crew:
         if not self._batch:
             return False
         self._receive(self._batch)
-        if 1 < len(self._batch) < 20 and self.link.mqtt5:
-            time.sleep(GATHER_S)
         for parcel in self._batch:
             parcel.acknowledge()
+        # Over MQTT 3.1.1 the broker waits for every few acknowledgements, so nothing would gather.
+        if len(self._batch) > 1 and self.link.mqtt5 and self._inbox.qsize() < 10 * BATCH:
+            time.sleep(GATHER_S)
         self._batch = []
         return True
 

@@ -6,6 +6,7 @@ import os
 import secrets
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -93,6 +94,7 @@ def serve(settings: Settings) -> None:
         ]
         print("\n".join(lines), flush=True)
         gc.freeze()  # Or each full collection would stop intake to walk every imported module.
+        sys.setswitchinterval(0.001)  # Or, in a burst, a notice would wait 5 ms at every step.
         while True:
             time.sleep(3600)
 
@@ -102,7 +104,7 @@ def _listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
-        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise EmberwatchError(f"cannot listen on {host}, port {port}: {reason}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -79,8 +79,8 @@ def import_nodes(file: Path, data: DataOption = None, database: DatabaseOption =
         with file.open("rb") as stream:
             listing = fleet.read_listing(stream.read(fleet.MOST_BYTES + 1), str(file))
         fleet.enlist(shift, listing)
-    for device, (name, place) in listing.items():
-        print(device, *(place or ["unplaced"]), name)
+    placed = sum(place is not None for _, place in listing.values())
+    print(f"Nodes imported: {len(listing)}; with a position: {placed}")
 
 
 @command.command("test-notice")

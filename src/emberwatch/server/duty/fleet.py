@@ -21,7 +21,7 @@ MOST_NODES, MOST_BYTES = 50_000, 8 * 2**20  # In one file.
 
 # Not `Row.number`, to which 43,318 may be thousands: degrees never are.
 _DEGREES = re.compile(
-    r"([+-]?)(\d{1,3}(?:[.,]\d*)?(?:e-\d+)?|[.,]\d+)\s*°?\s*([NSEW]?)", re.IGNORECASE
+    r"([+-]?)(\d{1,3}(?:[.,]\d*)?(?:e[+-]\d+)?|[.,]\d+)\s*°?\s*([NSEW]?)", re.IGNORECASE
 )
 
 Listing = dict[str, tuple[str, Place | None]]  # Names and places by device.

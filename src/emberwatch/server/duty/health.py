@@ -35,7 +35,7 @@ class Census:
         heard = Node.heard_at.is_not(None)
         tests = (heard & (Node.trouble == ""), Node.trouble != "", ~heard, Node.latitude.is_(None))
         query = select(*(func.count().filter(test) for test in tests)).where(~Node.retired)
-        return cls(*db.execute(query).one())
+        return cls(*map(int, db.execute(query).one()))
 
     @property
     def total(self) -> int:

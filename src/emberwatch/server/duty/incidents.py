@@ -3,7 +3,7 @@
 from math import cos, degrees, radians
 from typing import Literal
 
-from sqlalchemy import or_, select
+from sqlalchemy import ColumnElement, or_, select
 from sqlalchemy.orm import contains_eager
 
 from emberwatch.errors import EmberwatchError
@@ -36,13 +36,13 @@ def consider(shift: Shift, node: Node, message: Message, known: list[Episode]) -
     if not episode.incident and (message.sound_fault if sees else message.picture_fault):
         _raise(shift, episode, "unconfirmable", known, message)
     # Neighbours that only hear share the same rain.
-    partners = [
-        other
-        for other in _neighbours(shift, episode)
-        if (other.sound if sees else other.picture) is not None
-        and not other.muted_until
-        and not (other.ended and other.last_at < episode.first_at - LATE_S)
-    ]
+    partners = _neighbours(
+        shift,
+        episode,
+        (Episode.sound if sees else Episode.picture).is_not(None),
+        Episode.muted_until.is_(None),
+        ~Episode.ended | (Episode.last_at >= episode.first_at - LATE_S),
+    )
     if partners:
         for member in (episode, *partners):
             if not member.incident:
@@ -119,7 +119,7 @@ def _raise(
 
 def _live_incident_near(shift: Shift, episode: Episode, known: list[Episode]) -> Incident | None:
     own = [e for e in known if e.node is episode.node and _near_in_time(shift, episode, e)]
-    near = own + _neighbours(shift, episode)
+    near = own + _neighbours(shift, episode, Episode.incident_id.is_not(None))
     return next((e.incident for e in near if e.incident and e.incident.state != "closed"), None)
 
 
@@ -128,7 +128,7 @@ def _near_in_time(shift: Shift, one: Episode, other: Episode) -> bool:
     return gap <= shift.settings.window_s
 
 
-def _neighbours(shift: Shift, episode: Episode) -> list[Episode]:
+def _neighbours(shift: Shift, episode: Episode, *tests: ColumnElement[bool]) -> list[Episode]:
     """Other nodes' episodes within the radius and the window, nearest first."""
     if not (here := place_of(episode.node)):
         return []
@@ -149,7 +149,7 @@ def _neighbours(shift: Shift, episode: Episode) -> list[Episode]:
         .join(Episode.node)
         .options(contains_eager(Episode.node))
         .where(Episode.device.in_(boxed), Episode.last_at >= episode.last_at - window)
-        .where(Episode.first_at <= episode.last_at + window)
+        .where(Episode.first_at <= episode.last_at + window, *tests)
     )
     away = {e: distance_m(here, place_of(e.node) or here) for e in shift.db.scalars(query)}
     return sorted((e for e in away if away[e] <= radius), key=away.__getitem__)

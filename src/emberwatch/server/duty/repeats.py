@@ -26,7 +26,7 @@ def is_repeat(arrival: Arrival, heard_at: float, known: Message) -> bool:
     same_frame = counter == known.frame_counter and age == known.age_s
     if same_frame and arrival.redelivered and arrival.heard_at is None:
         return True
-    if age is not None and age == known.age_s <= ECHO_S:
+    if age is not None and age == known.age_s and age <= ECHO_S:
         # A retry would be older, so this is an echo or a new start.
         if arrival.session and known.session and arrival.session != known.session:
             return False

@@ -76,7 +76,11 @@ class Link:
         """Whether the broker took them all."""
         sent = [self._client.publish(topic, body, 1, retain) for topic, body in messages]
         with suppress(RuntimeError, ValueError):
-            return all(info.wait_for_publish(5) or info.is_published() for info in sent)
+            for info in sent:
+                info.wait_for_publish(5)
+                if not info.is_published():
+                    return False
+            return True
         return False
 
     def _ignored(self) -> bool:
@@ -122,7 +126,8 @@ class Link:
     def _received(self, client: Client, _: Any, message: MQTTMessage) -> None:
         content: Arrival | Skipped = "junk"
         try:
-            content = read(message.payload, message.topic, bool(message.dup or message.retain))
+            again = bool(message.dup or message.retain)
+            content = read(bytes(message.payload), message.topic, again)
         except Exception:
             log.exception("An event could not be read")  # Raising would end paho's thread.
         self.deliver(Parcel(content, partial(client.ack, message.mid, message.qos)))

@@ -1,6 +1,8 @@
 """Carries notices to one destination, through Apprise."""
 
 import logging
+import time
+from collections.abc import Sequence
 
 from apprise import Apprise, NotifyFormat, NotifyType
 from sqlalchemy import select, update
@@ -9,12 +11,13 @@ from sqlalchemy.orm import contains_eager
 from emberwatch.errors import EmberwatchError
 from emberwatch.server.desk import Desk
 from emberwatch.server.duty.notices import URGENT
-from emberwatch.server.duty.shift import destination_key
+from emberwatch.server.duty.shift import Shift, destination_key
 from emberwatch.server.store.schema import Delivery, Notice
 
 FIRST_RETRY_S, LONGEST_RETRY_S = 5, 120
 CLAIM_S = 30  # After which another copy, or this one restarted, takes a delivery over.
 GIVE_UP_S = 3 * 86400
+AT_ONCE, ROUND_S = 20, 1  # A round is short, so that a new alarm does not wait behind it.
 
 _TYPES = {**dict.fromkeys(URGENT, NotifyType.FAILURE), "health": NotifyType.WARNING}
 
@@ -41,34 +44,49 @@ class Courier:
         return sent
 
     def deliver(self, desk: Desk) -> bool:
-        """Tries the most pressing notice that is due. Says whether there was one."""
-        query = (
-            select(Delivery)
-            .join(Delivery.notice)
-            .options(contains_eager(Delivery.notice))
-            .where(Delivery.destination == self.key, Delivery.due_at <= desk.clock())
-            .order_by(Notice.kind != "incident", Notice.kind.not_in(URGENT), Delivery.due_at)
-            .limit(1)
-        )
-        with desk.database.reading() as db:
-            if not (delivery := db.scalar(query)):
-                return False
-        notice = delivery.notice
-        this = update(Delivery).where(Delivery.id == delivery.id)
+        """Tries the most pressing notices that are due. Says whether there were any."""
+        if not (claimed := self._claim(desk)):
+            return False
+        outcomes: dict[Delivery, bool] = {}
+        deadline = time.monotonic() + ROUND_S
+        for delivery in claimed:
+            notice = delivery.notice
+            outcomes[delivery] = self.send(notice.kind, notice.title, notice.body)
+            if time.monotonic() > deadline:
+                break
         with desk.shift() as shift:
-            claim = this.where(Delivery.due_at == delivery.due_at).returning(Delivery.id)
-            claim = claim.values(due_at=shift.now + CLAIM_S, attempts=delivery.attempts + 1)
-            if not shift.db.scalar(claim):
-                return True
-        sent = self.send(notice.kind, notice.title, notice.body)
-        with desk.shift() as shift:
-            if sent:
-                shift.db.execute(this.values(due_at=None, sent_at=shift.now))
-            else:
-                pause = min(FIRST_RETRY_S << min(delivery.attempts, 10), LONGEST_RETRY_S)
-                due_at = shift.now + pause if shift.now - notice.at < GIVE_UP_S else None
-                shift.db.execute(this.where(Delivery.due_at.is_not(None)).values(due_at=due_at))
+            for delivery in claimed:
+                _settle(shift, delivery, outcomes.get(delivery))
         return True
+
+    def _claim(self, desk: Desk) -> Sequence[Delivery]:
+        mine = (Delivery.destination == self.key) & (Delivery.due_at <= desk.clock())
+        with desk.database.reading() as db:
+            if not db.scalar(select(Delivery.id).where(mine).limit(1)):
+                return []
+        query = select(Delivery).join(Delivery.notice).options(contains_eager(Delivery.notice))
+        query = query.order_by(
+            Notice.kind != "incident", Notice.kind.not_in(URGENT), Delivery.due_at
+        )
+        with desk.shift() as shift:
+            claimed = shift.db.scalars(query.where(mine).limit(AT_ONCE)).all()
+            for delivery in claimed:
+                delivery.due_at = shift.now + CLAIM_S
+        return claimed
+
+
+def _settle(shift: Shift, delivery: Delivery, sent: bool | None) -> None:
+    """Gives a claim back. `sent` is None if its turn did not come."""
+    this = update(Delivery).where(Delivery.id == delivery.id)
+    wanted = this.where(Delivery.due_at.is_not(None))  # A repeat may have been called off since.
+    if sent:
+        shift.db.execute(this.values(due_at=None, sent_at=shift.now))
+    elif sent is None:
+        shift.db.execute(wanted.values(due_at=delivery.notice.at))
+    else:
+        pause = min(FIRST_RETRY_S << min(delivery.attempts, 10), LONGEST_RETRY_S)
+        due_at = shift.now + pause if shift.now - delivery.notice.at < GIVE_UP_S else None
+        shift.db.execute(wanted.values(due_at=due_at, attempts=delivery.attempts + 1))
 
 
 def couriers(urls: list[str]) -> list[Courier]:

@@ -159,7 +159,7 @@ class Delivery(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     notice_id: Mapped[int] = mapped_column(ForeignKey(Notice.id), index=True)
     destination: Mapped[str]  # A hash, as its URL is a secret.
-    attempts: Mapped[int] = mapped_column(default=0)
+    attempts: Mapped[int] = mapped_column(default=0)  # That failed.
     due_at: Mapped[float | None]  # None once sent or given up.
     sent_at: Mapped[float | None]
 

@@ -158,10 +158,10 @@ def _rows(db: Session, query: Select[Any], number: int) -> tuple[list[Any], bool
 
 
 def _destinations(db: Session, crew: Crew) -> list[dict[str, Any]]:
-    """Each one's name, how many notices wait for it, and whether one has had to be tried again."""
+    """Each one's name, how many notices wait for it, and whether one of them has failed."""
     waiting = select(func.count(), func.max(Delivery.attempts)).where(Delivery.due_at.is_not(None))
     rows = []
     for courier in crew.couriers:
         count, attempts = db.execute(waiting.where(Delivery.destination == courier.key)).one()
-        rows.append({"name": courier.name, "waiting": count, "failing": (attempts or 0) > 1})
+        rows.append({"name": courier.name, "waiting": count, "failing": bool(attempts)})
     return rows
