@@ -29,6 +29,10 @@ class Meter:
     instructions: int
     stack: int
 
+    @classmethod
+    def read(cls, line: str) -> "Meter":
+        return cls(*map(int, line.split()[1:]))
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -39,6 +43,10 @@ class Trial:
     layers: list[Meter]
     input_error: int  # The most that the network's input differs from the host's.
     mismatch: str | None
+
+    @property
+    def instructions(self) -> int:
+        return self.intake.instructions + self.score.instructions
 
 
 def hear(build: Build, bundle: Bundle, recordings: Sequence[Samples]) -> list[Trial]:
@@ -67,7 +75,7 @@ def _compare(
         Path(scratch, sensor).write_bytes(given)
         lines = build.run([HARNESS / "scores.c"], Path(scratch)).splitlines()
         results = io.BytesIO(Path(scratch, "results").read_bytes())
-    meters = (Meter(*map(int, line.split()[1:])) for line in lines)
+    meters = map(Meter.read, lines)
     plan = Plan.of(bundle, sensor)
     for host_input in expected:
         (score,) = np.frombuffer(results.read(1), np.int8)

@@ -10,13 +10,13 @@ from typing import Any, get_args
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from emberwatch.detect import frames, scores
+from emberwatch.detect import frames
 from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.features import FINE, Features
 from emberwatch.detect.scores import Sensor
 from emberwatch.detect.settings import SAMPLE_RATE
 from emberwatch.errors import EmberwatchError
-from emberwatch.firmware import cmsis
+from emberwatch.firmware import cmsis, loop
 from emberwatch.firmware.plan import Plan
 from emberwatch.firmware.spectrum import Spectrum
 
@@ -28,7 +28,7 @@ def export(bundle: Bundle, folder: Path, cmsis_folders: Sequence[Path] = ()) -> 
     """`folder` must be new or empty. CMSIS is downloaded unless `cmsis_folders` hold it."""
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise EmberwatchError(f"{folder}: already exists; name a new or empty folder")
-    files = _generate(bundle)
+    files = generate(bundle)
     own_code = [text for name, text in files.items() if name.startswith("src/")]
     for name, text in cmsis.files_needed(own_code, cmsis_folders).items():
         files[f"src/cmsis/{name}"] = text
@@ -37,7 +37,8 @@ def export(bundle: Bundle, folder: Path, cmsis_folders: Sequence[Path] = ()) -> 
         (folder / name).write_text(text, "utf-8")
 
 
-def _generate(bundle: Bundle) -> dict[str, str]:
+def generate(bundle: Bundle) -> dict[str, str]:
+    """Our own files, by their paths in the library."""
     jinja = Environment(
         loader=FileSystemLoader(TEMPLATES),
         undefined=StrictUndefined,
@@ -46,15 +47,12 @@ def _generate(bundle: Bundle) -> dict[str, str]:
         keep_trailing_newline=True,
     )
     jinja.filters |= {"number": _number, "array": _array}
-    context = {
+    context = loop.context(bundle) | {
         "version": version("emberwatch"),
         "sample_rate": SAMPLE_RATE,
         "fine": FINE,
-        "features": bundle.settings.features,
         "spectrum": Spectrum(Features(bundle.settings.features)),
         "plans": {sensor: Plan.of(bundle, sensor) for sensor in SENSORS},
-        "frames": frames,
-        "scores": scores,
         "rows": _repeating_edges(frames.CAMERA_HEIGHT),
         "columns": _repeating_edges(frames.CAMERA_WIDTH),
     }

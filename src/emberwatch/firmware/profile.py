@@ -1,4 +1,4 @@
-"""What a bundle costs on each core, and whether the core agrees with the host."""
+"""What a bundle's node costs on each core, and whether the core agrees with the host."""
 
 import tempfile
 from collections.abc import Sequence
@@ -11,17 +11,21 @@ from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.features import Samples
 from emberwatch.detect.frames import CAMERA_HEIGHT, CAMERA_WIDTH, SIDE, Frame
 from emberwatch.detect.scores import Sensor
-from emberwatch.firmware.agreement import Trial, hear, see
+from emberwatch.firmware.agreement import Meter, Trial, hear, see
 from emberwatch.firmware.export import export
 from emberwatch.firmware.plan import Plan
-from emberwatch.firmware.toolchain import BOARDS, Build, Core, require_programs
+from emberwatch.firmware.toolchain import BOARDS, HARNESS, Build, Core, require_programs
 
 FUNCTIONS: dict[Sensor, tuple[str, ...]] = {
     "sound": ("reset", "push", "ready", "score"),
     "picture": ("resize", "score"),
 }
-# The caller holds these, but a node cannot look without them.
-PICTURE_BUFFER_BYTES = CAMERA_WIDTH * CAMERA_HEIGHT + SIDE * SIDE
+# On the paper's board, the first is the M4's image and the second the M7's.
+TASKS: dict[Sensor, tuple[str, ...]] = {
+    "sound": ("listener_start", "listener_run"),
+    "picture": ("looker_run", "sender_start", "sender_run"),
+}
+FRAME_BYTES = CAMERA_WIDTH * CAMERA_HEIGHT  # The board holds it, but a node needs it to look.
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class LayerCost(Part):
 
 @dataclass(frozen=True)
 class Cost:
-    """One sensor on one core."""
+    """One sensor's tasks on one core."""
 
     instructions: int  # For one second of sound, or one look.
     parts: list[Part]  # They add up to the whole.
@@ -82,10 +86,11 @@ def profile(
         for core in cores:
             build = Build(Path(library), core)
             heard, seen = hear(build, bundle, recordings), see(build, bundle, frames)
+            tasks = _meter_tasks(build, recordings[0], frames[0])
             result[core] = {
                 # The second window, as the first step after a reset may hold fewer frames.
-                "sound": _cost(build, bundle, "sound", heard, heard[1]),
-                "picture": _cost(build, bundle, "picture", seen, seen[0]),
+                "sound": _cost(build, bundle, "sound", heard, heard[1], tasks["sound"]),
+                "picture": _cost(build, bundle, "picture", seen, seen[0], tasks["picture"]),
             }
     return result
 
@@ -106,7 +111,19 @@ def generated_frame() -> Frame:
     return np.asarray(grey.clip(0, 255), np.uint8)
 
 
-def _cost(build: Build, bundle: Bundle, sensor: Sensor, trials: list[Trial], on: Trial) -> Cost:
+def _meter_tasks(build: Build, samples: Samples, frame: Frame) -> dict[Sensor, list[Meter]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        samples.tofile(Path(scratch, "sound"))
+        frame.tofile(Path(scratch, "picture"))
+        lines = build.run([HARNESS / "loop.c"], Path(scratch)).splitlines()
+    looker, listener, sender = map(Meter.read, lines)
+    return {"sound": [listener], "picture": [looker, sender]}
+
+
+def _cost(
+    build: Build, bundle: Bundle, sensor: Sensor, trials: list[Trial], on: Trial, tasks: list[Meter]
+) -> Cost:
+    """`tasks` had the input of the first trial, so the rest of their work is the loop's."""
     plan = Plan.of(bundle, sensor)
     layers = [
         LayerCost(
@@ -119,20 +136,23 @@ def _cost(build: Build, bundle: Bundle, sensor: Sensor, trials: list[Trial], on:
         )
         for call, meter in zip(plan.calls, on.layers, strict=True)
     ]
-    whole = build.size(f"emberwatch_{sensor}_{name}" for name in FUNCTIONS[sensor])
+    whole = build.size(f"emberwatch_{name}" for name in TASKS[sensor])
+    scoring = build.size(f"emberwatch_{sensor}_{name}" for name in FUNCTIONS[sensor])
     network = build.size([f"emberwatch_{sensor}_network"])
-    total = on.intake.instructions + on.score.instructions
+    in_loop = sum(task.instructions for task in tasks) - trials[0].instructions
+    total = on.instructions + in_loop
     in_network = sum(layer.instructions for layer in layers)
     is_sound = sensor == "sound"
     parts = [
         Part(
             "features" if is_sound else "resizing",
-            total - in_network,
-            whole.flash - network.flash,
-            whole.ram - network.ram + (0 if is_sound else PICTURE_BUFFER_BYTES),
+            on.instructions - in_network,
+            scoring.flash - network.flash,
+            scoring.ram - network.ram + (0 if is_sound else FRAME_BYTES),
         ),
         Part("network", in_network, network.flash, network.ram),
-        Part("stack", 0, 0, max(on.intake.stack, on.score.stack)),
+        Part("loop", in_loop, whole.flash - scoring.flash, whole.ram - scoring.ram),
+        Part("stack", 0, 0, sum(task.stack for task in tasks)),
     ]
     return Cost(
         round(total / bundle.settings.features.step_s) if is_sound else total,

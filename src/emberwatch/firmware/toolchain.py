@@ -55,10 +55,11 @@ class Build:
             self._objects = list(pool.map(self._compile, sorted(self._source.rglob("*.c"))))
 
     def size(self, symbols: Iterable[str]) -> Size:
-        """Of all that a program must link to use `symbols`, the C library's part included."""
+        """Of all that a program must link to use `symbols`, the C library's part but no board's."""
         with tempfile.TemporaryDirectory() as scratch:
             kept = [f"-Wl,--require-defined={symbol}" for symbol in symbols]
-            program = self._link(Path(scratch), ["-Wl,--entry=0", *kept])
+            no_board = "-Wl,--unresolved-symbols=ignore-all"
+            program = self._link(Path(scratch), ["-Wl,--entry=0", no_board, *kept])
             text, data, bss = map(int, _run([SIZE, program]).splitlines()[1].split()[:3])
         return Size(text + data, data + bss)
 

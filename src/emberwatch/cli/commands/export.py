@@ -22,9 +22,9 @@ def command(
     bundle: BundleOption = "default",
     cmsis: CmsisOption = None,
 ) -> None:
-    """Write a bundle as a C library for Cortex-M4 and M7, for Arduino or CMake."""
+    """Write a bundle and the node's loop as a C library for Cortex-M4 and M7, for Arduino or CMake."""
     from emberwatch.detect.bundle import Bundle
     from emberwatch.firmware.export import export
 
     export(Bundle.load(bundle), folder, cmsis or ())
-    print(f"Wrote {folder}. Its functions are in {folder / 'src' / 'emberwatch.h'}.")
+    print(f"Wrote {folder}. For the whole node, begin at {folder / 'src' / 'emberwatch_node.h'}.")

@@ -1,0 +1,59 @@
+/* Finds broken sensors, so that they cannot veto a fire. Mirrors emberwatch.detect.health. */
+#pragma once
+
+#include "common.h"
+
+typedef struct {
+    uint8_t symptom, fault;
+    int32_t since;
+} Health;
+
+typedef struct {
+    Health health;
+    bool has_checksum;
+    uint32_t checksum;
+    int32_t sampled_at;
+} Camera;
+
+typedef struct {
+    int32_t lowest, highest;
+} Spread;
+
+static const Spread NO_SAMPLES = {INT16_MAX, INT16_MIN};
+
+static inline bool is_dead(const Spread *s) { return s->highest - s->lowest <= DEAD_SPREAD; }
+
+/* It stops at the first sign of life, so a working microphone costs a few samples a step. */
+static inline void widen(Spread *s, const int16_t *samples, size_t count) {
+    for (; is_dead(s) && count; count--, samples++)
+        s->lowest = least(s->lowest, *samples), s->highest = most(s->highest, *samples);
+}
+
+static inline void health_note(Health *h, int32_t now, uint8_t symptom) {
+    bool dark = symptom == EMBERWATCH_DARK;
+    if (!h->symptom || dark != (h->symptom == EMBERWATCH_DARK)) h->since = now;
+    h->symptom = symptom;
+    if (!symptom || (dark && h->fault == EMBERWATCH_STALLED))
+        h->fault = EMBERWATCH_HEALTHY;
+    else if (!h->fault && now - h->since >= PATIENCE_S[symptom])
+        h->fault = symptom;
+}
+
+static inline bool camera_wants_frame(const Camera *c, int32_t now) {
+    bool ailing = c->health.symptom && c->health.symptom != EMBERWATCH_DARK;
+    return now - c->sampled_at >= (ailing || c->sampled_at == 0 ? RECHECK_EVERY_S : CHECK_EVERY_S);
+}
+
+static inline uint8_t symptom_of(const Camera *c, const emberwatch_view *view) {
+    if (!view) return EMBERWATCH_STALLED;
+    if (view->brightest < DARK_GREY) return EMBERWATCH_DARK;
+    if (view->brightest - view->darkest <= BLANK_SPREAD) return EMBERWATCH_BLANK;
+    if (c->has_checksum && view->checksum == c->checksum) return EMBERWATCH_FROZEN;
+    return EMBERWATCH_HEALTHY;
+}
+
+static inline void camera_inspect(Camera *c, int32_t now, const emberwatch_view *view) {
+    health_note(&c->health, now, symptom_of(c, view));
+    c->sampled_at = now;
+    if (view) c->has_checksum = true, c->checksum = view->checksum;
+}
