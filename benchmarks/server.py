@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import text
@@ -56,7 +57,7 @@ def fill(data, nodes, messages):
 
 
 def burst(network, nodes, rate, seconds):
-    """Publishes at a steady rate. Returns when each alarm left, and how long it all took."""
+    """Publishes at a steady rate. Returns when each alarm left, and when the burst began."""
     count, raised, events = rate * seconds, {}, []
     for number in range(count):
         # Each round of the fleet has its alarms at other nodes.
@@ -94,14 +95,16 @@ def main():
                 before, cpu = served.total("messages"), cpu_seconds(served.process.pid)
                 raised, start = burst(network, size.nodes, size.rate, size.seconds)
                 sent_s = time.time() - start
-                parts.until(lambda: served.total("messages") - before >= count)
+                with suppress(TimeoutError):  # Then the figures show what was lost.
+                    parts.until(lambda: served.total("messages") - before >= count, 30)
                 stored_s, stored = time.time() - start, served.total("messages") - before
 
                 def delays():
                     told = [(n["title"].removeprefix("Fire alarm at "), n) for n in sink.notices]
                     return [n["at"] - raised[device] for device, n in told if device in raised]
 
-                parts.until(lambda: len(delays()) >= len(raised))
+                with suppress(TimeoutError):
+                    parts.until(lambda: len(delays()) >= len(raised), 20)
                 cpu = cpu_seconds(served.process.pid) - cpu
                 print(f"{size.nodes:,} nodes, {before:,} messages stored before the burst")
                 print(
@@ -110,7 +113,7 @@ def main():
                 print(f"server CPU: {1000 * cpu / count:.2f} ms an uplink")
                 cuts = statistics.quantiles(delays(), n=100, method="inclusive")
                 print(
-                    f"uplink to notice, {len(raised)} alarms within the burst: "
+                    f"uplink to notice, {len(delays())} of {len(raised)} alarms: "
                     f"median {cuts[49]:.3f} s, 99th percentile {cuts[98]:.3f} s"
                 )
                 for path in PAGES:

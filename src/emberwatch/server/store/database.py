@@ -85,9 +85,10 @@ def _engine(address: str | URL) -> Engine:
             "with the password percent-encoded, or sqlite:///FILE"
         )
     engine = create_engine(url, connect_args={"timeout": 30})
-    event.listen(engine, "connect", _make_durable)
+    event.listen(engine, "connect", _tune)
     return engine
 
 
-def _make_durable(connection: Any, _: object) -> None:
+def _tune(connection: Any, _: object) -> None:
     connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL")
+    connection.execute("PRAGMA cache_size=-32000")  # In kB: a fleet's place in each index.
