@@ -67,7 +67,7 @@ def test_a_foreign_payload_is_refused_with_its_cause(payload, cause):
         Uplink.decode(bytes.fromhex(payload))
 
 
-@given(st.sampled_from(["receipt", "close", "sensitivity"]), st.integers(0, 2**16 - 1))
+@given(st.sampled_from(["receipt", "close", "sensitivity", "dismiss"]), st.integers(0, 2**16 - 1))
 def test_a_downlink_survives_its_bytes(command, value):
     assert Downlink.decode(Downlink(command, value).encode()) == Downlink(command, value)
 

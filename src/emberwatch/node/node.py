@@ -64,7 +64,7 @@ class Node:
                 log.info("the %s is back", event.sensor)
         commands = self.sender.step(now, self.status)
         for command in commands:
-            if command.command == "close":
+            if command.command in ("close", "dismiss"):
                 self._close(command.value)
             else:
                 self._set_sensitivity(command.value)

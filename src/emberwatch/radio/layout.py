@@ -48,7 +48,7 @@ UPLINK = (
 
 DOWNLINK = (
     Field("version", 3),
-    Field("command", 5, ("receipt", "close", "sensitivity")),
-    # The sequence received, the episode to close, or the index of a sensitivity in UPLINK.
+    Field("command", 5, ("receipt", "close", "sensitivity", "dismiss")),
+    # The sequence received, the episode to close or dismiss, or the index of a sensitivity in UPLINK.
     Field("value", 16),
 )

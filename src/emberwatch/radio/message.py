@@ -57,7 +57,7 @@ class Uplink:
 
 @dataclass(frozen=True, slots=True)
 class Downlink:
-    command: Literal["receipt", "close", "sensitivity"]
+    command: Literal["receipt", "close", "sensitivity", "dismiss"]
     value: int
 
     def encode(self) -> bytes:
