@@ -7,10 +7,12 @@ from pydantic import ValidationError
 
 from emberwatch.detect.frames import SIDE
 from emberwatch.detect.network import Network
+from emberwatch.detect.scores import Sensor
 from emberwatch.detect.settings import BundleSettings, RuleSettings, Sensitivity
 from emberwatch.errors import EmberwatchError, describe
 
 SHIPPED = Path(__file__).parent.parent / "bundles"
+EXAMPLES = "examples.npz"  # Optional: fires as the networks see them, for adapting to a site.
 
 
 def shipped_names() -> list[str]:
@@ -23,6 +25,7 @@ class Bundle:
     settings: BundleSettings
     sound_model: bytes = field(repr=False)
     picture_model: bytes = field(repr=False)
+    examples: bytes | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         features = self.settings.features
@@ -54,6 +57,7 @@ class Bundle:
                 BundleSettings.model_validate_json(text),
                 (folder / "sound.tflite").read_bytes(),
                 (folder / "picture.tflite").read_bytes(),
+                (folder / EXAMPLES).read_bytes() if (folder / EXAMPLES).exists() else None,
             )
         except OSError as error:
             raise EmberwatchError(f"{error.filename}: {error.strerror}") from error
@@ -64,8 +68,13 @@ class Bundle:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "sound.tflite").write_bytes(self.sound_model)
         (folder / "picture.tflite").write_bytes(self.picture_model)
+        if self.examples is not None:
+            (folder / EXAMPLES).write_bytes(self.examples)
         text = self.settings.model_dump_json(indent=2, exclude_none=True)
         (folder / "bundle.json").write_text(text + "\n", "utf-8")
+
+    def model(self, sensor: Sensor) -> bytes:
+        return self.sound_model if sensor == "sound" else self.picture_model
 
     def rule(self, sensitivity: Sensitivity = "normal") -> RuleSettings:
         if sensitivity == "normal":
