@@ -1,3 +1,5 @@
+from itertools import count
+
 import numpy as np
 import pytest
 
@@ -36,6 +38,20 @@ def test_a_camera_that_breaks_in_a_fire_does_not_veto_it():
     events = Script(during(100, 999), camera=lambda now: view() if now < 50 else None).run(200)
     assert [kind for kind, _ in news(events)] == [Fault, Suspected]
     assert times(Suspected, events)[0] <= 130
+
+
+def test_a_microphone_that_keeps_dropping_out_does_not_veto_a_fire():
+    def symptom(now):
+        return "stalled" if now < 300 and now % 6 == 0 else None
+
+    events = Script(FIRE, during(100, 150), symptom).run(330)
+    assert news(events) == [(Fault, 30), (Suspected, 114), (Recovered, 314)]
+
+
+def test_a_camera_that_loses_every_other_frame_still_confirms():
+    frames = count()
+    script = Script(FIRE, FIRE, camera=lambda now: flickering(now) if next(frames) % 2 else None)
+    assert [kind for kind, _ in news(script.run(40))] == [Alarm]
 
 
 def test_a_still_in_a_recording_is_not_frozen():

@@ -87,10 +87,10 @@ class Decider:
         view = self._senses.view(now)
         if change := health.inspect(now, view):
             events.append(change)
-        if view is None or health.fault:
+        if health.fault:
             self.rule.stop_looking()
             return None
-        if not wanted:
+        if view is None or not wanted:  # A lost frame is taken again, and does not end a run.
             return None
         score = self._senses.picture_score(view)
         stale_s = self.rule.settings.stale_s

@@ -13,6 +13,7 @@ PATIENCE_S: dict[FaultReason, int] = {
     "frozen": 60,
     "dark": 24 * 3600,
 }
+SETTLE_S = 20  # A microphone that keeps failing within this may never give the rule a whole run.
 CHECK_EVERY_S = 600  # A camera that nothing wakes is still tried this often,
 RECHECK_EVERY_S = 10  # and one that shows a symptom this often, unless it is only dark.
 DEAD_SPREAD = 1  # In int16 steps; any real microphone's own noise is more.
@@ -25,21 +26,31 @@ def sound_symptom(step: Samples) -> FaultReason | None:
 
 
 class Health:
-    """A sensor is faulty from when a symptom has lasted until its next good sample."""
+    """A sensor is faulty from when a symptom has lasted until its next good sample.
 
-    def __init__(self, sensor: Sensor) -> None:
+    A symptom that returns within `settle_s` has lasted; the sensor must then stay well that long.
+    """
+
+    def __init__(self, sensor: Sensor, settle_s: int = SETTLE_S) -> None:
         self.sensor = sensor
         self.symptom: FaultReason | None = None
         self.fault: FaultReason | None = None
-        self._since = 0
+        self._settle_s = settle_s
+        self._since = self._settled_at = 0
+        self._relapsed = False
 
     def note(self, now: int, symptom: FaultReason | None) -> Fault | Recovered | None:
+        settled = self.symptom is None and now >= self._settled_at
         # One quick symptom turning into another is the same trouble; darkness is its own.
-        if self.symptom is None or (symptom == "dark") != (self.symptom == "dark"):
-            self._since = now
+        if settled or (symptom == "dark") != (self.symptom == "dark"):
+            self._since, self._relapsed = now, False
+        elif symptom and self.symptom is None:
+            self._relapsed = True
+        if symptom:
+            self._settled_at = now + self._settle_s
         self.symptom = symptom
         if symptom is None:
-            if self.fault:
+            if self.fault and not self._relapsed:
                 self.fault = None
                 return Recovered(now, self.sensor)
         elif self.fault is None and now - self._since >= PATIENCE_S[symptom]:
@@ -53,7 +64,7 @@ class Health:
 
 class CameraHealth(Health):
     def __init__(self, live: bool) -> None:
-        super().__init__("picture")
+        super().__init__("picture", settle_s=0)
         self._live = live  # A recording may hold a still; a live sensor always has noise.
         self._checksum: int | None = None
         self._sampled_at: int | None = None

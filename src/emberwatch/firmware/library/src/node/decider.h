@@ -27,7 +27,7 @@ static inline bool decider_awake(const Decider *d) {
 static inline int decider_listen(Decider *d, uint8_t symptom) {
     bool awake = decider_awake(d);
     d->now += STEP_S, d->finding = NOTHING;
-    if (awake) health_note(&d->microphone, d->now, symptom);
+    if (awake) health_note(&d->microphone, d->now, symptom, SETTLE_S);
     d->unbroken_s = awake && !d->microphone.symptom ? d->unbroken_s + STEP_S : 0;
     if (d->unbroken_s < WINDOW_S) {
         rule_hear_nothing(&d->rule);
@@ -45,9 +45,9 @@ static inline bool decider_wants_frame(Decider *d) {
 
 static inline void decider_look(Decider *d, const emberwatch_view *view) {
     camera_inspect(&d->camera, d->now, view);
-    if (!view || d->camera.health.fault) {
+    if (d->camera.health.fault) {
         rule_stop_looking(&d->rule);
-    } else if (d->wants_score) {
+    } else if (view && d->wants_score) {
         int32_t stale_s = d->rule.settings->stale_s;
         bool stale = stale_s && scene_age(&d->scene, d->now, view) >= stale_s;
         int score = stale ? NO_EVIDENCE : view->score;

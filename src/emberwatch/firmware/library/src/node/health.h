@@ -5,7 +5,8 @@
 
 typedef struct {
     uint8_t symptom, fault;
-    int32_t since;
+    bool relapsed;
+    int32_t since, settled_at;
 } Health;
 
 typedef struct {
@@ -29,13 +30,17 @@ static inline void widen(Spread *s, const int16_t *samples, size_t count) {
         s->lowest = least(s->lowest, *samples), s->highest = most(s->highest, *samples);
 }
 
-static inline void health_note(Health *h, int32_t now, uint8_t symptom) {
-    bool dark = symptom == EMBERWATCH_DARK;
-    if (!h->symptom || dark != (h->symptom == EMBERWATCH_DARK)) h->since = now;
+static inline void health_note(Health *h, int32_t now, uint8_t symptom, int32_t settle_s) {
+    bool dark = symptom == EMBERWATCH_DARK, settled = !h->symptom && now >= h->settled_at;
+    if (settled || dark != (h->symptom == EMBERWATCH_DARK))
+        h->since = now, h->relapsed = false;
+    else if (symptom && !h->symptom)
+        h->relapsed = true;
+    if (symptom) h->settled_at = now + settle_s;
     h->symptom = symptom;
-    if (!symptom || (dark && h->fault == EMBERWATCH_STALLED))
+    if ((!symptom && !h->relapsed) || (dark && h->fault == EMBERWATCH_STALLED))
         h->fault = EMBERWATCH_HEALTHY;
-    else if (!h->fault && now - h->since >= PATIENCE_S[symptom])
+    else if (symptom && !h->fault && now - h->since >= PATIENCE_S[symptom])
         h->fault = symptom;
 }
 
@@ -53,7 +58,7 @@ static inline uint8_t symptom_of(const Camera *c, const emberwatch_view *view) {
 }
 
 static inline void camera_inspect(Camera *c, int32_t now, const emberwatch_view *view) {
-    health_note(&c->health, now, symptom_of(c, view));
+    health_note(&c->health, now, symptom_of(c, view), 0);
     c->sampled_at = now;
     if (view) c->has_checksum = true, c->checksum = view->checksum;
 }

@@ -50,11 +50,16 @@ static void end_look(const emberwatch_view *view) {
     end_tick();
 }
 
+/* Part of a step would put the frames out of line with the windows. */
+static void drop_samples(void) {
+    if (filled) emberwatch_sound_reset(), decider.unbroken_s = filled = 0;
+}
+
 /* What a look finds may keep a duty-cycled microphone awake, so it stays on until that is known. */
 static void switch_microphone(void) {
     if (listening == (looking || decider_awake(&decider))) return;
-    listening = !listening, filled = 0;
-    emberwatch_sound_reset();
+    listening = !listening;
+    drop_samples();
     emberwatch_board_microphone(listening);
 }
 
@@ -98,6 +103,7 @@ static uint8_t take_step(void) {
 void emberwatch_listener_start(void) {
     decider = (Decider){.rule = rule_new(EMBERWATCH_NORMAL), .camera.sampled_at = LONG_AGO};
     listening = false, told_at = LONG_AGO;
+    emberwatch_sound_reset();
     begin_look();
     switch_microphone();
     due_ms = emberwatch_board_ms() + STEP_MS;
@@ -105,8 +111,8 @@ void emberwatch_listener_start(void) {
 
 int emberwatch_listener_run(void) {
     uint8_t symptom = take_step();
+    if (symptom == EMBERWATCH_STALLED) drop_samples();
     filled = 0;
-    if (symptom == EMBERWATCH_STALLED) emberwatch_sound_reset();
     if (looking) end_look(NULL); /* Too late. */
     int score = decider_listen(&decider, symptom);
     begin_look();
