@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from emberwatch.firmware.export import export
 from emberwatch.firmware.toolchain import GCC, QEMU, Build
+from tests.firmware.host import compile_node
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +23,10 @@ def build(toolchain, tmp_path_factory):
         return Build(folder, "m4")
 
     return make
+
+
+@pytest.fixture(scope="session")
+def on_host(program, tmp_path_factory):
+    """Compiles a bundle's node for this machine."""
+    shim = Path(__file__).with_name("host.c")
+    return lambda bundle: compile_node(program("cc"), bundle, tmp_path_factory.mktemp("c"), shim)

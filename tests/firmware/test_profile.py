@@ -35,6 +35,13 @@ def test_shipped_bundles_match_the_host_on_real_input_in_half_the_board(name, co
         assert (sound.inputs_checked, picture.inputs_checked) == (12, 4)
         assert sound.flash_bytes + picture.flash_bytes <= 1_000_000
         assert sound.ram_bytes + picture.ram_bytes <= 512_000
+        # Either flash split of a Portenta H7, and each core's RAM, with room for Arduino's core.
+        assert sound.flash_bytes <= 524_288 - 250_000
+        assert picture.flash_bytes <= 786_432 - 250_000
+        assert sound.ram_bytes <= 294_248 - 150_000
+        assert picture.ram_bytes <= 523_624 - 150_000
+        (loop,) = (part for part in sound.parts if part.name == "loop")
+        assert 0 < loop.instructions < Bundle.load(name).settings.features.step_samples / 2
 
 
 def test_the_meter_counts_known_work(build, tmp_path):

@@ -7,6 +7,7 @@ from typing import get_args
 from emberwatch.detect import episodes, frames, health, rule, scene, scores
 from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.events import FaultReason
+from emberwatch.detect.settings import Sensitivity
 from emberwatch.radio import airtime, layout, message, policy
 
 FASTEST_DATA_RATE = 5  # Beyond it, `Region.uplink_us` no longer falls.
@@ -37,13 +38,13 @@ class Packed:
 def context(bundle: Bundle) -> dict[str, object]:
     """For the templates of `library/src/node`."""
     settings = bundle.settings
-    rules = {"normal": settings.rule, **settings.sensitivities}
+    calibrated: list[Sensitivity] = ["normal", *settings.sensitivities]
     return {
         "features": settings.features,
         "frames": frames,
         "scores": scores,
         "constants": {m.__name__: _constants(m) for m in (rule, episodes, health, scene, policy)},
-        "rules": {name: rule.Rule(each) for name, each in rules.items()},
+        "rules": {name: rule.Rule(bundle.rule(name)) for name in calibrated},
         "faults": get_args(FaultReason),
         "patience_s": health.PATIENCE_S,
         "urgencies": list(policy.Urgency),

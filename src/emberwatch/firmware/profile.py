@@ -9,7 +9,7 @@ import numpy as np
 
 from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.features import Samples
-from emberwatch.detect.frames import CAMERA_HEIGHT, CAMERA_WIDTH, SIDE, Frame
+from emberwatch.detect.frames import CAMERA_HEIGHT, CAMERA_WIDTH, Frame
 from emberwatch.detect.scores import Sensor
 from emberwatch.firmware.agreement import Meter, Trial, hear, see
 from emberwatch.firmware.export import export

@@ -27,4 +27,4 @@ def command(
     from emberwatch.firmware.export import export
 
     export(Bundle.load(bundle), folder, cmsis or ())
-    print(f"Wrote {folder}. For the whole node, begin at {folder / 'src' / 'emberwatch_node.h'}.")
+    print(f"Wrote {folder}. Begin at {folder / 'src' / 'emberwatch_node.h'}.")
