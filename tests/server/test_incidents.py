@@ -155,10 +155,30 @@ def test_confirmation_is_told_at_once(forest):
     assert [n.title for n in forest.notices()][1:] == ["Update: Fire alarm at oak"]
 
 
+@pytest.mark.parametrize(
+    ("outcome", "last", "hours", "commands"),
+    [
+        ("fire", "reminder", 0, ["close"]),
+        ("fire", "end", 0, []),
+        ("false_alarm", "reminder", 0, ["dismiss"]),
+        ("false_alarm", "end", 8, ["dismiss"]),
+        ("false_alarm", "end", 25, []),
+    ],
+)
+def test_closing_costs_a_node_one_downlink_at_most(forest, outcome, last, hours, commands):
+    for episode in (5, 6, 7):
+        forest.clock.now += 600
+        forest.send("oak", "reminder", episode)
+    forest.send("oak", last, 7)
+    forest.clock.now += hours * 3600
+    forest.close(outcome=outcome)
+    assert forest.downlinks() == [("oak", Downlink(command, 7)) for command in commands]
+
+
 def test_closing_tells_the_node_and_mutes_the_episode_for_an_hour(forest):
     forest.send("oak", "alarm", episode=7)
     forest.close()
-    assert forest.downlinks()[-1] == ("oak", Downlink("close", 7))
+    assert forest.downlinks()[-1] == ("oak", Downlink("dismiss", 7))
     forest.wait(3500, step=900)
     forest.send("oak", "reminder", episode=7)
     assert len(forest.notices()) == 1
@@ -192,6 +212,26 @@ def test_closing_a_suspicion_does_not_mute_its_confirmation(forest, kind):
     forest.close()
     forest.send("oak", kind)
     assert causes(forest) == ["alarm", "unconfirmable"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "woken"),
+    [({}, []), ({"picture_fault": "blank"}, ["unconfirmable"]), ({"picture": 0.8}, ["alarm"])],
+)
+def test_after_the_mute_a_reminder_from_one_sensor_is_only_a_suspicion(forest, fields, woken):
+    forest.send("oak", "alarm")
+    forest.close()
+    forest.wait(3700, step=3700)
+    for _ in range(2):
+        forest.send("oak", "reminder", **{"picture": None} | fields)
+        assert causes(forest) == [*woken, "alarm"]
+        forest.close(len(causes(forest)))
+        forest.wait(600, step=600)
+
+
+def test_a_reminder_from_one_sensor_still_stands_in_for_a_lost_alarm(forest):
+    forest.send("oak", "reminder", picture=None)
+    assert causes(forest) == ["alarm"]
 
 
 def test_an_episode_outlasts_the_wrap_of_its_sequence(forest):

@@ -60,7 +60,7 @@ def test_an_alarm_appears_and_is_dealt_with_by_keyboard(page, server, mosquitto)
             page.keyboard.press("Enter")
         expect(page.locator("#summary")).to_contain_text("muted until")
         expect(page.locator("#timeline")).to_contain_text(re.compile(r"Alarm\s+90%\s+80%"))
-        until(lambda: Downlink("close", 9).encode() in [m.payload for m in node.received])
+        until(lambda: Downlink("dismiss", 9).encode() in [m.payload for m in node.received])
 
 
 def test_nodes_are_imported_placed_and_tuned(page, server, mosquitto):

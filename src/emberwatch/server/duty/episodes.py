@@ -31,7 +31,7 @@ def file(db: Session, node: Node, message: Message, known: list[Episode]) -> Epi
     """Puts `message` in its episode. A new one is added to `known`."""
     at = message.event_at
     episode = next((e for e in reversed(known) if e.number == message.episode), None)
-    if episode is None or not _continues(episode, message):
+    if episode is None or not _continues(episode, message, confirms(message, known)):
         for other in known:  # A node has one episode at a time, even if its end was lost.
             other.ended = other.ended or other.last_at < at
         episode = Episode(
@@ -50,17 +50,27 @@ def file(db: Session, node: Node, message: Message, known: list[Episode]) -> Epi
     return episode
 
 
+def confirms(message: Message, known: list[Episode]) -> bool:
+    """Whether it tells of an alarm, and not only of one sensor that goes on after it.
+
+    Rain can keep an alarm's reminders coming for hours, until the close has reached a slow node.
+    """
+    if message.kind == "reminder" and None in (message.sound, message.picture):
+        return not any(e.alarmed and e.number == message.episode for e in known)
+    return message.kind in ("alarm", "reminder")
+
+
 def highest(*probabilities: float | None) -> float | None:
     return max((p for p in probabilities if p is not None), default=None)
 
 
-def _continues(episode: Episode, message: Message) -> bool:
+def _continues(episode: Episode, message: Message, confirming: bool) -> bool:
     kind, at = message.kind, message.event_at
     if abs(at - episode.last_at) > FORGOTTEN_S or (kind == "alarm" and episode.alarm_received):
         return False
     # People closed what they knew, for a time. Anything more is news.
-    confirms = kind in ("alarm", "reminder") and not episode.alarmed
-    if episode.muted_until and (confirms or (at > episode.muted_until and kind != "end")):
+    worse = confirming and not episode.alarmed
+    if episode.muted_until and (worse or (at > episode.muted_until and kind != "end")):
         return False
     if _is_ahead(episode, message):
         return not episode.ended and not (episode.alarmed and kind in ("alarm", "suspected"))

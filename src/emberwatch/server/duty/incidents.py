@@ -27,7 +27,7 @@ def consider(shift: Shift, node: Node, message: Message, known: list[Episode]) -
     episode = episodes.file(shift.db, node, message, known)
     if message.kind == "end" or episode.muted_until:
         return
-    if message.kind != "suspected":
+    if episodes.confirms(message, known):
         if not episode.alarmed:
             episode.alarmed = True
             _raise(shift, episode, "alarm", known, message)
@@ -86,8 +86,13 @@ def close(shift: Shift, incident: Incident, outcome: Outcome, who: str) -> None:
     notices.stop_repeating(shift, incident)
     for episode in incident.episodes:
         episode.muted_until = until
-        if not episode.ended:
-            shift.tell_node(episode.node, Downlink("close", episode.number))
+    # A node takes one downlink for each uplink, and a receipt may be behind these: so one each.
+    for node, episode in {episode.node: episode for episode in incident.episodes}.items():
+        if outcome == "fire" and not episode.ended:
+            shift.tell_node(node, Downlink("close", episode.number))
+        # Also after its end, as the node may learn from it; but not once its number may be reused.
+        elif outcome == "false_alarm" and shift.now - episode.last_at <= episodes.FORGOTTEN_S:
+            shift.tell_node(node, Downlink("dismiss", episode.number))
     verdict = outcome.replace("_", " ")
     _log(shift, incident, f"Closed as a {verdict} by {who}; muted until {moment(until)}")
 
