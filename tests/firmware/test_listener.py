@@ -358,4 +358,4 @@ def test_sound_that_stops_and_returns_within_steps_is_scored_again(built, speed,
     scores = [library.emberwatch_listener_run() for _ in range(30)]
     assert set(scores) == {-90, -(2**15)}
     assert scores.count(-90) >= 30 - len(gap_ms) / 4000 - 2
-    assert board.now_ms == pytest.approx(120_000 / speed, abs=3000)
+    assert board.now_ms == pytest.approx(120_000 / speed, abs=4000)

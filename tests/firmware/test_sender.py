@@ -301,6 +301,32 @@ def test_an_alarm_outlives_power_cuts_within_the_legal_limit_until_its_receipt(l
     assert air.uplinks()[-1].kind == "heartbeat"
 
 
+def test_an_alarm_wakes_the_sleeping_sender_at_once(library):
+    class Woken(Device):
+        def pass_time(self, task, ms):
+            if self.now_ms:
+                return super().pass_time(task, ms)
+            self.now_ms = 77_500
+            return self.tell(ALARM)
+
+    Woken(library, air := Air()).run(80)
+    assert [(now, uplink.kind, uplink.age_s) for now, uplink in air.frames[2:]] == [
+        (77, "alarm", 0)
+    ]
+
+
+def test_frames_that_may_have_gone_count_as_airtime(library):
+    class Failing(Device):
+        def board_send(self, payload, size):
+            super().board_send(payload, size)
+            return host.FAILED
+
+    device = Failing(library, air := Air())
+    device.tell(ALARM)
+    device.run_healthy(3600)
+    assert 20e6 < len(air.frames) * REGIONS["EU868"].uplink_us(0) < 36e6
+
+
 def test_a_quiet_day_stores_once_a_heartbeat_and_sleeps_between(library):
     device = Device(library, air := Air(rate=5))
     device.run_healthy(86_400)

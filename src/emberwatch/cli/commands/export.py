@@ -22,7 +22,7 @@ def command(
     bundle: BundleOption = "default",
     cmsis: CmsisOption = None,
 ) -> None:
-    """Write a bundle and the node's loop as a C library for Cortex-M4 and M7, for Arduino or CMake."""
+    """Write a bundle's whole node as a C library for Cortex-M4 and M7, for Arduino or CMake."""
     from emberwatch.detect.bundle import Bundle
     from emberwatch.firmware.export import export
 
