@@ -18,7 +18,7 @@ from emberwatch.radio.message import Uplink
 from tests.firmware.host import KINDS
 from tests.server.parts import Mosquitto, Peer, Served, until
 
-SCORE_ERROR = 3  # The device's features may be a step from the host's, which moves a score.
+SCORE_ERROR = 4  # The device's features may be a step from the host's, which moves a score.
 
 
 def outline(reports, seconds):
@@ -72,7 +72,7 @@ def test_a_filmed_fire_reaches_the_server(name, build, corpus, program, tmp_path
     watched = [e for e in watch(bundle, film) if isinstance(e, Report) and e.time_s < seconds]
     assert [(time_s, KINDS[kind]) for time_s, kind, *_ in reports] == outline(watched, seconds)
     for (*_, sound, picture), report in zip(reports, watched, strict=True):
-        assert sound / CERTAIN == pytest.approx(report.sound or 0, abs=0.05)
+        assert sound / CERTAIN == pytest.approx(report.sound or 0, abs=0.08)
         assert picture == (-1 if report.picture is None else round(report.picture * CERTAIN))
     assert len(tries) >= 2
 

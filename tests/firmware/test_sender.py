@@ -356,13 +356,20 @@ def test_a_silent_listener_is_reported_as_two_faults(library):
     assert air.frames[2][0] == 1200
 
 
-def test_orders_reach_the_listener_and_a_sensitivity_outlives_a_power_cut(library):
+@pytest.mark.parametrize("command", sorted({*DOWNLINK[1].values} - {"receipt", "sensitivity"}))
+def test_every_other_command_closes_its_episode(library, command):
+    device = Device(library, air := Air())
+    air.queued = [Downlink(command, (EPISODE + 9) % 256)]
+    device.run(1)
+    assert device.orders() == [(host.CLOSE, 9)]
+
+
+def test_a_sensitivity_reaches_the_listener_and_outlives_a_power_cut(library):
     device = Device(library, air := Air(rate=5))
     air.queued = [Downlink("sensitivity", n) for n in (1, 3, 60_000, 2)]
-    air.queued.insert(0, Downlink("close", (EPISODE + 9) % 256))
     for _ in range(5):
         device.run(600), device.tell(), device.run(300)
-    assert device.orders()[:2] == [(host.CLOSE, 9), (host.RULE, 2)]
+    assert set(device.orders()) == {(host.RULE, 2)}
     for configured, chosen in [("normal", "high"), ("high", "high"), ("normal", "normal")]:
         device.mail[host.LISTENER].clear()
         device.boot(configured)

@@ -79,7 +79,7 @@ static void receive(void) {
     uint8_t bytes[DOWNLINK_BYTES + 1]; /* So that a longer message shows. */
     Downlink d;
     if (!decode(bytes, emberwatch_board_receive(bytes, sizeof bytes), &d)) return;
-    if (d.command == COMMAND_CLOSE) {
+    if (d.command == COMMAND_CLOSE || d.command == COMMAND_DISMISS) {
         uint8_t episode = (uint8_t)(d.value - sender.episodes_before);
         emberwatch_mail mail = {EMBERWATCH_CLOSE, .episode = episode};
         emberwatch_board_wake(EMBERWATCH_LISTENER, &mail);
