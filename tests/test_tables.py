@@ -81,3 +81,20 @@ def test_one_needed_column_does_not_hide_the_separator(separator):
     text = separator.join(["name", "height"]) + "\n" + separator.join(["ridge", "40"])
     (row,) = parse_table(text.encode(), "a.csv", ["name"])
     assert row.cells == {"name": "ridge", "height": "40"}
+
+
+@pytest.mark.parametrize("space", " \xa0\u202f")
+def test_thousands_may_be_spaced(space):
+    assert read("time_s;score\n1~234,567;-12~345~678\n".replace("~", space)) == [
+        (1234.567, -12_345_678)
+    ]
+    with pytest.raises(EmberwatchError, match="not a number"):
+        read(f"time_s;score\n12{space}34;1\n")
+
+
+@given(st.text("'=+-@ 1e/a", max_size=5).map(str.strip))
+def test_text_stays_text_and_reads_back(text):
+    cell = tables.as_text(text)
+    assert not cell.startswith(tuple("=+-@"))
+    assert not cell.isdigit()
+    assert Row("a.csv", 2, {"a": cell}).text("a") == text

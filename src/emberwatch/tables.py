@@ -1,4 +1,4 @@
-"""Reads the CSV files that users give us, as people and spreadsheets save them."""
+"""Reads CSV files as people and spreadsheets save them, and keeps the text in ours text."""
 
 import csv
 import re
@@ -14,6 +14,9 @@ MOST_BYTES = 256 * 2**20
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_SPACED_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([ \xa0\u2009\u202f]\d{3})+([.,]\d*)?")
+# What a spreadsheet would run, or turn into a number or a date.
+_NOT_TEXT = re.compile(r"'*(\s*[=+@-].*|\d[\d\s.,:/%eE+-]*)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,11 @@ class Row:
     def error(self, problem: str) -> EmberwatchError:
         return EmberwatchError(f"{self.source}, line {self.line}: {problem}")
 
+    def text(self, column: str) -> str:
+        """The text that `as_text` was given."""
+        cell = self[column]
+        return cell.removeprefix("'") if _NOT_TEXT.fullmatch(cell) else cell
+
     def word(self, column: str, allowed: Sequence[str]) -> str:
         """One of `allowed`, however its case and spaces were typed."""
         if (found := _name(self[column])) not in allowed:
@@ -37,10 +45,12 @@ class Row:
         return found
 
     def number(self, column: str) -> float:
-        """A number with a decimal point or comma, or a percentage."""
+        """A number with a decimal point or comma and spaces between thousands, or a percentage."""
         cell = self[column].replace("−", "-")
         text = cell.removesuffix("%").rstrip()
-        if _MAYBE_THOUSANDS.fullmatch(text):
+        if _SPACED_THOUSANDS.fullmatch(text):
+            text = "".join(text.split())
+        elif _MAYBE_THOUSANDS.fullmatch(text):
             raise self.error(
                 f"{column} {cell!r} may be thousands or decimals: "
                 f"write {text.replace(',', '')} or {text.replace(',', '.')}"
@@ -50,23 +60,23 @@ class Row:
         return value / 100 if cell.endswith("%") else value
 
 
+def as_text(text: str) -> str:
+    """A cell that a spreadsheet will leave as text."""
+    return f"'{text}" if _NOT_TEXT.fullmatch(text) else text
+
+
+def read_text(path: Path) -> str:
+    """For the small text files that are not tables."""
+    return _decode(_read(path), str(path))
+
+
 def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
     """The rows under the first line that names all of `columns`."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise EmberwatchError(f"{path}: {error.strerror}") from error
-    return parse_table(data, str(path), columns)
+    return parse_table(_read(path), str(path), columns)
 
 
 def parse_table(data: bytes, source: str, columns: Sequence[str]) -> Iterator[Row]:
-    if len(data) > MOST_BYTES:
-        raise EmberwatchError(f"{source}: larger than {MOST_BYTES // 2**20} MB")
-    try:
-        lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", data.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise EmberwatchError(f"{source}: not UTF-8 text; save it as CSV UTF-8") from error
+    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", _decode(data, source))
     try:
         start, separator, names = _header(lines, source, columns)
         reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
@@ -79,6 +89,23 @@ def parse_table(data: bytes, source: str, columns: Sequence[str]) -> Iterator[Ro
                 yield row
     except csv.Error as error:
         raise EmberwatchError(f"{source}: not valid CSV: {error}") from error
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:  # Asking for the limit would allocate it.
+            return file.read(min(path.stat().st_size or MOST_BYTES, MOST_BYTES) + 1)
+    except OSError as error:
+        raise EmberwatchError(f"{path}: {error.strerror}") from error
+
+
+def _decode(data: bytes, source: str) -> str:
+    if len(data) > MOST_BYTES:
+        raise EmberwatchError(f"{source}: larger than {MOST_BYTES // 2**20} MB")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise EmberwatchError(f"{source}: not UTF-8 text; save it as UTF-8") from error
 
 
 def _header(lines: list[str], source: str, columns: Sequence[str]) -> tuple[int, str, list[str]]:

@@ -1,1 +1,1 @@
-"""Labelled data: manifests, splits and mixing."""
+"""Labelled data: manifests, import, near-duplicates, splits and mixing."""

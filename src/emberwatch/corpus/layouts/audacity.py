@@ -1,0 +1,62 @@
+"""A long recording, with the label track that Audacity exports: start, end and text, by tabs."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from emberwatch.corpus.layouts.found import Entry, Found, LeftOut
+from emberwatch.corpus.layouts.names import hints_at_fire, label_of
+from emberwatch.tables import Row, read_text
+
+_REGION = re.compile(r"^[ \t]*[\d.,]+[ \t]+[\d.,]+([ \t\r]|$)", re.MULTILINE)
+
+
+def is_track(file: Path) -> bool:
+    """Other text beside a recording may be its licence, or notes."""
+    with file.open(encoding="utf-8-sig", errors="ignore") as text:
+        return bool(_REGION.search(text.read(4096).replace("\0", "")))
+
+
+def read_track(recording: Path, track: Path) -> Iterator[Entry]:
+    """Only what is labelled. Where fire and something else overlap, it is fire."""
+    regions: dict[tuple[float, float, bool], str] = {}
+    for number, line in enumerate(read_text(track).splitlines(), 1):
+        cells = line.split(None, 2)
+        if not cells or cells[0] == "\\":  # The frequencies of the label above.
+            continue
+        row = Row(str(track), number, dict(zip(("start", "end", "label"), cells, strict=False)))
+        start, end = row.number("start"), row.number("end")
+        if not 0 <= start <= end < 10**9:
+            raise row.error("a region must start at 0 or later, and end after its start")
+        if start == end:
+            yield LeftOut("point labels, which mark no stretch of sound")
+        else:
+            fire, kind = _label(row)
+            regions[start, end, fire] = kind
+    fires = sorted((start, end) for start, end, fire in regions if fire)
+    for (start, end, fire), kind in sorted(regions.items()):
+        found = Found("sound", recording, fire, kind, family=str(recording))
+        for stretch_s in _outside(start, end, [] if fire else fires):
+            yield replace(found, stretch_s=stretch_s)
+
+
+def _label(row: Row) -> tuple[bool, str]:
+    text = row["label"].strip().strip('"')
+    name, _, kind = text.partition(":")
+    if (fire := label_of(name)) is not None:
+        return fire, kind.strip().lower()
+    if not re.search(r"[^\W\d_]", text) or hints_at_fire(text):
+        raise row.error(f"is {text!r} a fire? Start it with 'fire:' or 'no fire:'")
+    return False, text.lower()
+
+
+def _outside(
+    start: float, end: float, holes: list[tuple[float, float]]
+) -> Iterator[tuple[float, float]]:
+    for opens, closes in holes:
+        if start < min(opens, end):
+            yield start, min(opens, end)
+        start = max(start, closes)
+    if start < end:
+        yield start, end

@@ -1,0 +1,144 @@
+import json
+
+import pytest
+
+from emberwatch.corpus.layouts.found import Found, LeftOut, Unusable
+from emberwatch.corpus.layouts.names import label_of
+from emberwatch.corpus.layouts.search import Hints, search
+from tests.corpus.made import put
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Lays out files, and gives what is found in them, or else the entries of another type."""
+
+    def read(files, wanted=Found, **hints):
+        for name, content in files.items():
+            put(tmp_path / "set" / name, content)
+        return [e for e in search(tmp_path / "set", Hints(**hints)) if isinstance(e, wanted)]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("label", "names"),
+    [
+        (True, "fire,Fire,FIRE,fire_images,01 Fires,FireImages,forest fire,Flame,Feuer"),
+        (False, "no_fire,No Fire,nofire,NoFire,non-fire,non_fire_images,not fire,0_Neutral"),
+        (None, "fire_dataset,fireworks,fire truck,fire or no fire,smoke,unlabelled,1"),
+    ],
+)
+def test_labels_as_people_spell_them(label, names):
+    assert {label_of(name) for name in names.split(",")} == {label}
+
+
+def test_folders_give_label_and_kind_and_a_title_gives_neither(read):
+    names = ["Fire/a.JPG", "train/No-Fire/Rain/b.wav", "smoke/c.jpg", "Fire/._a.jpg", "Fire/d.mp4"]
+    files = {f"wildfire/{name}": "" for name in names} | {"wildfire/Fire/a.txt": "a caption"}
+    assert [(f.path.name, f.sensor, f.fire, f.kind) for f in read(files)] == [
+        ("a.JPG", "picture", True, ""),
+        ("b.wav", "sound", False, "rain"),
+    ]
+    assert len(read({}, LeftOut)) == 2
+
+
+def test_a_link_back_up_is_followed_once(read, tmp_path):
+    read({"fire/a.jpg": ""})
+    (tmp_path / "set/fire/again").symlink_to(tmp_path / "set")
+    assert len(read({})) == 1
+
+
+def test_esc50_keeps_each_clips_author(read):
+    fire, dog = read(
+        {
+            "ESC-50-master/meta/esc50.csv": "filename,fold,target,category,esc10,src_file,take\n"
+            "1-7-A-12.wav,1,12,crackling_fire,True,7,A\n1-8-B-0.wav,1,0,dog,True,8,B\n",
+            "ESC-50-master/LICENSE": "- [1-7-A.ogg]: clip derived from a (1).wav "
+            "(http://www.freesound.org/people/maker/sounds/7/) by maker [CC-BY]\n",
+        }
+    )
+    assert (fire.fire, dog.fire, dog.kind) == (True, False, "dog")
+    assert fire.path.parts[-2:] == ("audio", "1-7-A-12.wav")
+    assert fire.source == "https://freesound.org/s/7/"
+    assert fire.credit.endswith("recorded by maker (CC-BY)")
+
+
+def test_fsd50k_keeps_licences_and_leaves_out_what_may_be_fire(read):
+    info = {"1": {"title": "", "license": "CC0", "uploader": "maker"}}
+    files = {
+        "FSD50K.ground_truth/dev.csv": 'fname,labels,mids,split\n1,"Crackle,Fire",,train\n'
+        '2,"Fireworks,Explosion",,val\n3,Crackle,,train\n',
+        "FSD50K.dev_audio/1.wav": "",
+    }
+    assert "holds the licences" in read(files, Unusable)[0].problem
+    found = read({"FSD50K.metadata/dev_clips_info_FSD50K.json": json.dumps(info)})
+    assert [(f.path.name, f.fire, f.kind, f.licence) for f in found] == [
+        ("1.wav", True, "fire", "CC0"),
+        ("2.wav", False, "fireworks", "unstated"),
+    ]
+
+
+def test_in_d_fire_class_0_is_smoke(read):
+    boxes = ["0 .5 .5 1 1\n", "1 .25 .25 .5 .5\r\n1 .5 .5 .5 .5\r\n0 .5 .5 1 1", ""]
+    files = {f"train/labels/WEB0000{n}.txt": text for n, text in enumerate(boxes)}
+    files |= {f"train/images/WEB0000{n}.jpg": "" for n in range(4)}
+    assert [(f.path.stem[-1], f.fire, f.flame_area, f.dataset) for f in read(files)] == [
+        ("1", True, 7 / 16, "D-Fire"),
+        ("2", False, None, "D-Fire"),
+        ("3", False, None, "D-Fire"),
+    ]
+    assert read({}, smoke_is_fire=True)[0].fire
+
+
+@pytest.mark.parametrize(
+    ("pictures", "labels", "names"),
+    [
+        ("train/images", "train/labels", {"data.yaml": "nc: 2\nnames: ['Fire', 'smoke']"}),
+        ("images/val", "labels/val", {"a.yml": "names:\n  0: fire\n  1: smoke"}),
+        ("obj", "obj", {"obj.names": "fire\r\nsmoke\r\n"}),
+        ("images", "labels", {"labels/classes.txt": "\ufefffire\nsmoke"}),
+    ],
+)
+def test_other_yolo_sets_must_name_their_classes(read, pictures, labels, names):
+    files = {f"{pictures}/a.jpg": "", f"{labels}/a.TXT": "0 0 0 .5 0 .5 .5 0 .5"}
+    assert "which YOLO class is fire" in read(files, Unusable)[0].problem
+    assert not read({})
+    assert read({}, classes=["fire"])[0].flame_area == read(names)[0].flame_area == 0.25
+
+
+@pytest.mark.parametrize("line", ["2 .5 .5 .1 .1", "0 120 80 30 30", "0 .5 .5", "fire .5 .5 1 1"])
+def test_a_bad_box_is_named(read, line):
+    files = {"images/a.jpg": "", "labels/a.txt": f"\n{line}", "classes.txt": "fire"}
+    assert "a.txt, line 2" in read(files, Unusable)[0].problem
+
+
+def test_pictures_that_nobody_boxed_are_not_taken_for_no_fire(read):
+    assert not read({"images/a.jpg": "", "labels/a.xml": "<fire/>", "classes.txt": "fire"})
+
+
+def test_roboflow_copies_are_one_family_under_its_licence(read):
+    files = {"data.yaml": "names: [fire]\nroboflow:\n  license: CC BY 4.0\n  version: 2"}
+    files |= {"images/a_jpg.rf.1.jpg": "", "images/a_jpg.rf.2.jpg": "", "labels/a_jpg.rf.1.txt": ""}
+    assert [(f.family, f.licence) for f in read(files)] == [("a_jpg", "CC BY 4.0")] * 2
+
+
+@pytest.mark.parametrize("track", ["night.txt", "Label Track.txt"])
+def test_a_label_track_gives_its_regions_and_fire_wins_an_overlap(read, track):
+    text = "\ufeff0,0\t9,5\tRain\r\n\\\t100.0\t900.0\r\n\r\n2.000000\t4.0\tFire: far\n5\t5\towl\n"
+    assert [(f.stretch_s, f.fire, f.kind) for f in read({"night.wav": "", track: text})] == [
+        ((0, 2), False, "rain"),
+        ((4, 9.5), False, "rain"),
+        ((2, 4), True, "far"),
+    ]
+
+
+@pytest.mark.parametrize("line", ["1\t2\tfire truck", "1\t2\tcrackling", "1\t2\t", "2\t1\tfire"])
+def test_a_doubtful_region_is_named_and_nothing_of_its_track_is_taken(read, line):
+    files = {"a.wav": "", "a.txt": f"0\t1\train\n{line}\n"}
+    assert "a.txt, line 2" in read(files, Unusable)[0].problem
+    assert not read({})
+
+
+def test_a_track_of_no_recording_is_named(read):
+    files = {"a.wav": "", "b.wav": "", "Labels.txt": "0\t1\tfire"}
+    assert "Labels.txt: a label track of no recording" in read(files, Unusable)[0].problem
