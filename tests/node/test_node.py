@@ -44,13 +44,14 @@ def test_an_uncalibrated_sensitivity_is_ignored(bundle, index, caplog):
     assert f"no sensitivity number {index}" in caplog.text
 
 
+@pytest.mark.parametrize("command", ["close", "dismiss"])
 @pytest.mark.parametrize(("closed", "reminders"), [(0, 0), (255, 1)])
-def test_closing_stops_the_reminders_of_that_episode_only(bundle, closed, reminders):
+def test_closing_stops_the_reminders_of_that_episode_only(bundle, command, closed, reminders):
     world = World(data_rate=5)
     world.outbox.ledger.episode = 255
     node = Node(bundle, world.outbox, world.modem, lambda _: FRAME, sensitivity="high")
     run(world, node, 30)
-    world.air.queue_downlink(Downlink("close", closed).encode())
+    world.air.queue_downlink(Downlink(command, closed).encode())
     run(world, node, 330)
     assert len(world.of("reminder")) == reminders
 

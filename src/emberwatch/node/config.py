@@ -59,6 +59,14 @@ class MqttConfig(Settings):
     ca_file: Path | None = None
 
 
+class CollectConfig(Settings):
+    """The limits hold while it is off too, for what was collected before."""
+
+    on: bool = False
+    quota_mb: float = Field(200, ge=1, le=10_000)
+    keep_days: float = Field(30, gt=0, le=3650)
+
+
 class NodeConfig(Settings):
     format: Literal[1] = 1
     sound: str | None = Field(None, min_length=1, repr=False)  # A stream's URL may hold a password.
@@ -68,6 +76,7 @@ class NodeConfig(Settings):
     duty: DutyCycle | None = None
     outbox: Path = Path("state/outbox.sqlite")
     battery: Path | None = None
+    collect: CollectConfig = CollectConfig()
     lorawan: LorawanConfig | None = None
     mqtt: MqttConfig | None = None
 
@@ -99,6 +108,11 @@ class NodeConfig(Settings):
             battery=config.battery and path(config.battery),
             mqtt=mqtt and mqtt.but(ca_file=mqtt.ca_file and path(mqtt.ca_file)),
         )
+
+    @property
+    def collected(self) -> Path:
+        """Not a setting, so that no change of settings leaves moments behind for ever."""
+        return self.outbox.parent / "collected"
 
     def load_bundle(self) -> Bundle:
         """The duty cycle holds whichever sensitivity an operator picks."""

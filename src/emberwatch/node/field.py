@@ -17,6 +17,7 @@ from emberwatch.node import systemd
 from emberwatch.node.broker import Broker
 from emberwatch.node.config import NodeConfig
 from emberwatch.node.modem import Modem, Network, Port
+from emberwatch.node.moments import Moments
 from emberwatch.node.node import Node
 from emberwatch.node.outbox import Outbox
 from emberwatch.radio.airtime import REGIONS
@@ -61,6 +62,7 @@ def run(config: NodeConfig) -> Iterator[list[Event]]:
     bundle = config.load_bundle()
     with (
         closing(open_outbox(config)) as outbox,
+        closing(Moments(config.collected, config.collect)) as moments,
         closing(open_link(config)) as link,
         open_source(config.sound, config.camera) as source,
     ):
@@ -73,9 +75,12 @@ def run(config: NodeConfig) -> Iterator[list[Event]]:
             live=source.live_camera,
             sensitivity=config.sensitivity,
             battery=config.read_battery,
+            moments=moments,
         )
         systemd.notify("READY=1")
         log.info("watching, with %d messages waiting", len(outbox.waiting))
+        if moments.on:
+            log.info("collecting sound and pictures in %s", config.collected)
         problems: list[str] = []
         for events in source.drive(node.detector):
             node.step(time.monotonic(), events)

@@ -1,13 +1,15 @@
 """A detector joined to a sender. It has no clock: time is passed in."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.detector import Camera, Detector
 from emberwatch.detect.events import Event, Fault, Recovered, Report
 from emberwatch.detect.settings import Sensitivity
+from emberwatch.node.collector import Collector
 from emberwatch.node.link import Link
+from emberwatch.node.moments import Moments
 from emberwatch.node.outbox import Outbox
 from emberwatch.node.sender import Sender, Status
 from emberwatch.radio.layout import UPLINK
@@ -15,6 +17,7 @@ from emberwatch.radio.message import Downlink
 
 log = logging.getLogger(__name__)
 _FIELDS = {field.name: field for field in UPLINK}
+_EPISODES = 1 << _FIELDS["episode"].bits
 
 
 class Node:
@@ -31,6 +34,7 @@ class Node:
         live: bool = False,
         sensitivity: Sensitivity = "normal",
         battery: Callable[[], float | None] = lambda: None,
+        moments: Moments | None = None,
     ) -> None:
         bundle.rule(sensitivity)  # Refuses one that is not calibrated.
         self._outbox, ledger = outbox, outbox.ledger
@@ -38,7 +42,8 @@ class Node:
         if ledger.configured != sensitivity or ledger.sensitivity not in self._calibrated:
             ledger.configured = ledger.sensitivity = sensitivity
         self.sender = Sender(outbox, link, battery)
-        self.detector = Detector(
+        self._moments = moments
+        self.detector = (Collector if moments and moments.on else Detector)(
             bundle,
             camera,
             microphone=microphone,
@@ -52,7 +57,7 @@ class Node:
         faults = dict.fromkeys(self.detector.missing, "absent") | self.detector.faults
         return Status(faults.get("sound"), faults.get("picture"), self._outbox.ledger.sensitivity)
 
-    def step(self, now: float, events: Iterable[Event] = ()) -> list[Downlink]:
+    def step(self, now: float, events: Sequence[Event] = ()) -> list[Downlink]:
         """Gives the server's commands, once obeyed."""
         for event in events:
             if isinstance(event, Report):
@@ -68,11 +73,25 @@ class Node:
                 self._close(command.value)
             else:
                 self._set_sensitivity(command.value)
+        if self._moments:  # Last, so that it can delay no message.
+            self._collect(self._moments, now, events, commands)
         return commands
+
+    def _collect(
+        self, moments: Moments, now: float, events: Sequence[Event], commands: list[Downlink]
+    ) -> None:
+        ledger = self._outbox.ledger
+        if isinstance(self.detector, Collector):
+            for moment in self.detector.collect(events, ledger.sensitivity):
+                moments.keep(moment)
+        for command in commands:
+            if command.command == "dismiss":  # The latest episode that went by that number.
+                moments.dismiss(ledger.episode - (ledger.episode - command.value) % _EPISODES)
+        moments.tidy(now)
 
     def _close(self, episode: int) -> None:
         current = self.detector.episode
-        if current is not None and (current - episode) % (1 << _FIELDS["episode"].bits) == 0:
+        if current is not None and (current - episode) % _EPISODES == 0:
             log.info("an operator closed episode %d", episode)
             self.detector.close_episode()
 
