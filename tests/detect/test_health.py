@@ -15,7 +15,8 @@ def night(now):
 
 
 @pytest.mark.parametrize(
-    ("frame", "reason"), [(None, "stalled"), (view(128, 129), "blank"), (view(), "frozen")]
+    ("frame", "reason"),
+    [(None, "stalled"), (view(128, 129), "blank"), (view(0, 0), "blank"), (view(), "frozen")],
 )
 def test_a_broken_camera_is_a_fault_and_sound_carries_on(frame, reason):
     events = Script(during(200, 999), camera=frame).run(220, live=True)

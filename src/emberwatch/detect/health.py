@@ -79,7 +79,7 @@ class CameraHealth(Health):
         symptom: FaultReason | None = None
         if view is None:
             symptom = "stalled"
-        elif view.brightest < DARK_GREY:
+        elif view.darkest < view.brightest < DARK_GREY:  # Even a night has the sensor's noise.
             symptom = "dark"
         elif view.brightest - view.darkest <= BLANK_SPREAD:
             symptom = "blank"

@@ -51,7 +51,7 @@ static inline bool camera_wants_frame(const Camera *c, int32_t now) {
 
 static inline uint8_t symptom_of(const Camera *c, const emberwatch_view *view) {
     if (!view) return EMBERWATCH_STALLED;
-    if (view->brightest < DARK_GREY) return EMBERWATCH_DARK;
+    if (view->darkest < view->brightest && view->brightest < DARK_GREY) return EMBERWATCH_DARK;
     if (view->brightest - view->darkest <= BLANK_SPREAD) return EMBERWATCH_BLANK;
     if (c->has_checksum && view->checksum == c->checksum) return EMBERWATCH_FROZEN;
     return EMBERWATCH_HEALTHY;
