@@ -1,9 +1,9 @@
 """The end of a network, where a site's branch is grafted on.
 
     embedding ─ last layer ─────────────────────── ADD ─ score
-              └ units (ReLU) ─ minus their sum ────┘
+              └ 1×1 CONV_2D, ReLU ─ its negative ──┘
 
-The branch can only lower a score, and leaves it as it was wherever no unit fires.
+The branch can only lower a score, and leaves it as it was wherever its ReLU gives 0.
 """
 
 from copy import deepcopy
@@ -24,16 +24,22 @@ Embeddings = NDArray[np.int8]  # What the last layer takes, along the last axis.
 Scores = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
-_MARK = b"site"  # Begins the name of each of the branch's tensors.
+_MARK = b"site branch"  # Begins the name of each of the branch's tensors.
 _STEP = 1 / STEPS_PER_LOGIT
 
 
 @dataclass(frozen=True, eq=False)
 class Branch:
-    """Each unit takes max(0, weights · embedding + bias) off the score, in int8 steps of both."""
+    """Takes max(0, weights · embedding + bias) off the score, in int8 steps of both."""
 
     weights: Floats
-    biases: Floats
+    bias: float
+
+    def before_relu(self, embeddings: Embeddings) -> Floats:
+        return np.asarray(np.einsum("...i,i", embeddings, self.weights) + self.bias)
+
+    def stronger(self, by: int) -> "Branch":
+        return Branch(self.weights, self.bias + by)
 
 
 class Head:
@@ -43,7 +49,7 @@ class Head:
         self._model = _pruned(schema.ModelT.InitFromPackedBuf(bundle.model(sensor)))
         graph = self._model.subgraphs[0]
         last = graph.operators[-1]
-        self._embedding, self._depth = int(last.inputs[0]), len(graph.operators) - 1
+        self._embedding = int(last.inputs[0])
         shape = graph.tensors[self._embedding].shape
         if not isinstance(last.builtinOptions, schema.Conv2DOptionsT) or np.prod(shape[:-1]) != 1:
             raise EmberwatchError(
@@ -59,24 +65,23 @@ class Head:
         return self._network.layer(self._embedding), score
 
     def grafted(self, branch: Branch | None) -> bytes:
-        return _packed(self._with(branch))
-
-    def scorer(self, branch: Branch | None) -> "Scorer":
-        """Runs the grafted network's own layers from the embedding on, so it is bit-exact."""
-        model = self._with(branch)
-        graph = model.subgraphs[0]
-        graph.inputs, graph.operators = [self._embedding], graph.operators[self._depth :]
-        model.signatureDefs = None
-        return Scorer(_packed(model))
-
-    def _with(self, branch: Branch | None) -> Any:
+        if branch is None:
+            return self.original
         model = deepcopy(self._model)
-        if branch is not None:
-            _Graft(model).add(self._embedding, branch)
-        return model
+        _Graft(model).add(self._embedding, branch)
+        return _packed(model)
 
 
 class Scorer(Network):
+    """Runs a network's own layers from the embedding on, so its scores are bit-exact."""
+
+    def __init__(self, model: bytes) -> None:
+        root = schema.ModelT.InitFromPackedBuf(model)
+        graph = root.subgraphs[0]
+        graph.operators = graph.operators[-1 - _branch_layers(graph) :]
+        graph.inputs, root.signatureDefs = graph.operators[0].inputs[:1], None
+        super().__init__(_packed(root))
+
     def each(self, embeddings: Embeddings) -> Scores:
         rows = embeddings.reshape(-1, self.input_size)
         return np.fromiter(map(self, rows), np.int64, len(rows)).reshape(embeddings.shape[:-1])
@@ -90,30 +95,26 @@ class _Graft:
 
     def add(self, embedding: int, branch: Branch) -> None:
         logit = int(self._graph.outputs[0])
-        units = self._convolve(embedding, branch.weights, branch.biases, LOWEST, "RELU")
-        minus = -np.ones((1, len(branch.biases)))
-        penalty = self._convolve(units, minus, -LOWEST * minus.sum(axis=1), HIGHEST, "NONE")
-        score = self._tensor([1, 1, 1, 1], [_STEP])
-        self._layer("ADD", [logit, penalty], score, schema.AddOptionsT())
+        penalty = self._convolve(embedding, branch.weights, branch.bias, LOWEST, "RELU")
+        negative = self._convolve(penalty, -np.ones(1), LOWEST, HIGHEST, "NONE")
+        score = self._tensor([1, 1, 1, 1], _STEP)
+        self._layer("ADD", [logit, negative], score, schema.AddOptionsT())
         _set_output(self._model, score)
 
-    def _convolve(self, source: int, weights: Floats, biases: Floats, zero: int, then: str) -> int:
-        """`weights` and `biases` give steps of a score from the source's int8 values."""
+    def _convolve(self, source: int, weights: Floats, bias: float, zero: int, then: str) -> int:
+        """`weights` and `bias` give steps of a score from the source's int8 values."""
         given = self._graph.tensors[source].quantization
-        steps = np.maximum(np.abs(weights).max(axis=1), 1e-4) / HIGHEST
-        kernel = np.rint(weights / steps[:, None]).astype(np.int8)
-        # The kernels take the zero point off their input.
-        bias = np.rint((biases + given.zeroPoint[0] * weights.sum(axis=1)) / steps).astype("<i4")
-        count, width = kernel.shape
-        scales = np.float32(steps * _STEP / given.scale[0])
+        step = max(np.abs(weights).max(), 1e-4) / HIGHEST
+        bias += given.zeroPoint[0] * weights.sum()  # The kernels take the zero point off.
+        scale = np.float32(step * _STEP / given.scale[0])
         inputs = [
             source,
-            self._tensor([count, 1, 1, width], scales, data=kernel),
-            self._tensor([count], scales * given.scale[0], data=bias),
+            self._tensor([1, 1, 1, len(weights)], scale, 0, np.rint(weights / step).astype("i1")),
+            self._tensor([1], scale * given.scale[0], 0, np.rint([bias / step]).astype("<i4")),
         ]
         activation = getattr(schema.ActivationFunctionType, then)
         options = schema.Conv2DOptionsT(schema.Padding.VALID, 1, 1, activation)
-        output = self._tensor([1, 1, 1, count], [_STEP], zero)
+        output = self._tensor([1, 1, 1, 1], _STEP, zero)
         self._layer("CONV_2D", inputs, output, options)
         return output
 
@@ -124,7 +125,7 @@ class _Graft:
         int8_version = {"CONV_2D": 3, "ADD": 2}[operator]
         codes.append(schema.OperatorCodeT(code, version=int8_version, builtinCode=code))
 
-    def _tensor(self, shape: list[int], scales: Any, zero: int = 0, data: Any = None) -> int:
+    def _tensor(self, shape: list[int], scale: float, zero: int = 0, data: Any = None) -> int:
         tensors, buffers = self._graph.tensors, self._model.buffers
         wide = data is not None and data.itemsize > 1
         tensors.append(
@@ -133,22 +134,28 @@ class _Graft:
                 schema.TensorType.INT32 if wide else schema.TensorType.INT8,
                 len(buffers),
                 b"%b %d" % (_MARK, len(tensors)),
-                schema.QuantizationParametersT(
-                    scale=np.float32(scales), zeroPoint=[zero] * len(scales)
-                ),
+                schema.QuantizationParametersT(scale=[scale], zeroPoint=[zero]),
             )
         )
-        buffers.append(schema.BufferT(None if data is None else data.ravel().view(np.uint8)))
+        buffers.append(schema.BufferT(None if data is None else data.view(np.uint8)))
         return len(tensors) - 1
+
+
+def _branch_layers(graph: Any) -> int:
+    return sum(_is_marked(graph.tensors[operator.outputs[0]]) for operator in graph.operators)
+
+
+def _is_marked(tensor: Any) -> bool:
+    return bool(tensor.name and tensor.name.startswith(_MARK))
 
 
 def _pruned(model: Any) -> Any:
     graph = model.subgraphs[0]
-    marked = [(tensor.name or b"").startswith(_MARK) for tensor in graph.tensors]
-    if layers := sum(marked[operator.outputs[0]] for operator in graph.operators):
+    if layers := _branch_layers(graph):
         _set_output(model, int(graph.operators[-1].inputs[0]))
+        tensors = sum(map(_is_marked, graph.tensors))
         del graph.operators[-layers:], model.operatorCodes[-layers:]
-        del graph.tensors[-sum(marked) :], model.buffers[-sum(marked) :]
+        del graph.tensors[-tensors:], model.buffers[-tensors:]
     return model
 
 

@@ -1,0 +1,144 @@
+"""Reads a site's quiet recordings once, keeping embeddings and a few samples of the rest."""
+
+import heapq
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emberwatch.adapt.head import Embeddings, Head, Scores
+from emberwatch.detect.bundle import Bundle
+from emberwatch.detect.features import Features, Samples
+from emberwatch.detect.frames import Frame, View, as_camera, as_tensor
+from emberwatch.detect.health import sound_symptom
+from emberwatch.detect.scores import Sensor, lowest_score, probability
+from emberwatch.detect.sensors import Steps
+from emberwatch.errors import EmberwatchError
+from emberwatch.media.pictures import SUFFIXES, is_picture, read_picture
+from emberwatch.media.sound import stream_sound
+from emberwatch.media.sources import tracks_of
+from emberwatch.media.video import open_video
+
+BLOCK_S, BLOCKS = 32, 3  # Material is cut into blocks, and the last of every three is held out.
+LOOK_S = 8  # Between a video's frames.
+MOST = {"sound": 400_000, "picture": 50_000}  # Windows and looks.
+SAMPLES = 100  # Windows, and frames, that are kept whole from each part.
+MEDIA = re.compile(
+    r"\.(wav|w64|aiff?|caf|au|flac|mp[34]|aac|m4[av]|og[gav]|opus|amr|wv|wm[av]"
+    r"|mov|mkv|webm|avi|flv|mpe?g|m?ts|3gp|dav|h26[45]|mjpe?g)|" + SUFFIXES.pattern,
+    re.IGNORECASE,
+)
+
+
+class TooMuchError(EmberwatchError):
+    """No one file is to blame for this."""
+
+
+class Track:
+    """What one sensor made of the site, in order."""
+
+    def __init__(self, bundle: Bundle, sensor: Sensor, random: np.random.Generator) -> None:
+        self.sensor, self.head = sensor, Head(bundle, sensor)
+        self.threshold = lowest_score(getattr(bundle.rule(), sensor).threshold)
+        self.blocks = 0
+        self._random = random
+        self._embeddings, self._scores, self._held = bytearray(), list[int](), list[bool]()
+        self._samples: dict[bool, list[tuple[float, int, NDArray[Any]]]] = {False: [], True: []}
+
+    def __len__(self) -> int:
+        return len(self._scores)
+
+    def take(self, tensor: NDArray[np.int8], whole: NDArray[Any], begins_block: bool) -> None:
+        if len(self) == MOST[self.sensor]:
+            raise TooMuchError(f"over the limit of {len(self):,} {self.sensor} scores; give less")
+        embedding, score = self.head.embed(tensor)
+        self.blocks += begins_block
+        held = self.blocks % BLOCKS == 0
+        # A weighted reservoir: ten minutes of rain must not drown in ten hours of calm.
+        rank = -self._random.exponential() / probability(score - self.threshold)
+        keep = heapq.heappush if len(self._samples[held]) < SAMPLES else heapq.heappushpop
+        keep(self._samples[held], (rank, len(self), whole))
+        self._embeddings += embedding.tobytes()
+        self._scores.append(score)
+        self._held.append(held)
+
+    def part(self, held: bool) -> tuple[Embeddings, Scores]:
+        chosen = np.equal(self._held, held)
+        embeddings = np.frombuffer(self._embeddings, np.int8).reshape(-1, self.head.width)
+        return embeddings[chosen], np.array(self._scores, np.int64)[chosen]
+
+    def samples(self, held_too: bool) -> list[NDArray[Any]]:
+        """Whole windows or frames, mostly of those that are most like fire."""
+        kept = self._samples[False] + (self._samples[True] if held_too else [])
+        return [whole for *_, whole in heapq.nlargest(SAMPLES, kept)]
+
+
+class Site:
+    def __init__(self, bundle: Bundle, seed: int = 0) -> None:
+        random = np.random.default_rng(seed)
+        self.sound, self.picture = Track(bundle, "sound", random), Track(bundle, "picture", random)
+        self._features = Features(bundle.settings.features)
+
+    def read(self, path: Path) -> None:
+        if is_picture(path):
+            return self.see([read_picture(path)])
+        has_sound, has_video = tracks_of(path)
+        if has_sound:
+            self.hear(stream_sound(path))
+        return self.see(_frames(path)) if has_video else None
+
+    def hear(self, chunks: Iterable[Samples]) -> None:
+        """One recording. Steps from a dead microphone are left out, as the detector does."""
+        settings = self._features.settings
+        steps, window, number = Steps(settings.step_samples), np.zeros(0, np.int16), count()
+        for step in (step for chunk in chunks for step in steps.cut(chunk)):
+            window = np.concatenate([window, step])[-settings.window_samples :]
+            if sound_symptom(step):
+                window = window[:0]
+            elif len(window) == settings.window_samples:
+                begins = next(number) % (BLOCK_S // settings.step_s) == 0
+                self.sound.take(self._features(window), window, begins)
+
+    def see(self, frames: Iterable[Frame]) -> None:
+        """One recording, or one picture."""
+        for number, frame in enumerate(map(as_camera, frames)):
+            begins = number % (BLOCK_S // LOOK_S) == 0
+            self.picture.take(as_tensor(View.of(frame).pixels), frame, begins)
+
+
+def files_in(paths: Iterable[Path], tell: Callable[[str], object]) -> list[Path]:
+    """Each file once. Of a folder, the media in it and below it, in order of name."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        files = [path]
+        if path.is_dir():
+            visible = sorted(_below(path))
+            files = [file for file in visible if MEDIA.fullmatch(file.suffix)]
+            if not files:
+                raise EmberwatchError(f"{path}: no sound, video or pictures in this folder")
+            if others := sorted(set(visible) - set(files)):
+                tell(f"{path}: passed over {len(others)} of its files, such as {others[0].name}")
+        found |= {Path(os.path.realpath(file)): file for file in files}
+    return list(found.values())
+
+
+def _below(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir():
+        if path.name.startswith("."):
+            continue
+        yield from _below(path) if path.is_dir() and not path.is_symlink() else [path]
+
+
+def _frames(path: Path) -> Iterator[Frame]:
+    with open_video(path) as video:
+        for now in count(0, LOOK_S):
+            if now and video.reach(now) <= now:
+                break
+            if (frame := video(now)) is not None:
+                yield frame
+        video.check_whole()
