@@ -124,7 +124,7 @@ def test_roboflow_copies_are_one_family_under_its_licence(read):
 
 @pytest.mark.parametrize("track", ["night.txt", "Label Track.txt"])
 def test_a_label_track_gives_its_regions_and_fire_wins_an_overlap(read, track):
-    text = "\ufeff0,0\t9,5\tRain\r\n\\\t100.0\t900.0\r\n\r\n2.000000\t4.0\tFire: far\n5\t5\towl\n"
+    text = '\ufeff0,0\t9,5\tRain\r\n\\\t100.0\t900.0\r\n\r\n"2e0"\t4.0\tFire: far\n5\t5\towl\n'
     assert [(f.stretch_s, f.fire, f.kind) for f in read({"night.wav": "", track: text})] == [
         ((0, 2), False, "rain"),
         ((4, 9.5), False, "rain"),
@@ -132,7 +132,18 @@ def test_a_label_track_gives_its_regions_and_fire_wins_an_overlap(read, track):
     ]
 
 
-@pytest.mark.parametrize("line", ["1\t2\tfire truck", "1\t2\tcrackling", "1\t2\t", "2\t1\tfire"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "1\t2\tfire truck",
+        "1\t2\tcrackling",
+        "1\t2\t",
+        "1\t2\tfire?",
+        "1\t2\ttűz",
+        "1;2;fire",
+        "2\t1\tfire",
+    ],
+)
 def test_a_doubtful_region_is_named_and_nothing_of_its_track_is_taken(read, line):
     files = {"a.wav": "", "a.txt": f"0\t1\train\n{line}\n"}
     assert "a.txt, line 2" in read(files, Unusable)[0].problem

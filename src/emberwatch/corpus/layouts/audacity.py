@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from emberwatch.corpus.layouts.found import Entry, Found, LeftOut
-from emberwatch.corpus.layouts.names import hints_at_fire, label_of
+from emberwatch.corpus.layouts.names import hints_at_fire, label_of, plain
 from emberwatch.tables import Row, read_text
 
-_REGION = re.compile(r"^[ \t]*[\d.,]+[ \t]+[\d.,]+([ \t\r]|$)", re.MULTILINE)
+_REGION = re.compile(r'^[ \t"]*\d[\d.,eE+-]*"?[ \t;,]+"?\d', re.MULTILINE)
 
 
 def is_track(file: Path) -> bool:
@@ -22,8 +22,8 @@ def read_track(recording: Path, track: Path) -> Iterator[Entry]:
     """Only what is labelled. Where fire and something else overlap, it is fire."""
     regions: dict[tuple[float, float, bool], str] = {}
     for number, line in enumerate(read_text(track).splitlines(), 1):
-        cells = line.split(None, 2)
-        if not cells or cells[0] == "\\":  # The frequencies of the label above.
+        cells = [cell.strip().strip('"') for cell in line.split("\t" if "\t" in line else None, 2)]
+        if not any(cells) or cells[0] == "\\":  # The frequencies of the label above.
             continue
         row = Row(str(track), number, dict(zip(("start", "end", "label"), cells, strict=False)))
         start, end = row.number("start"), row.number("end")
@@ -42,11 +42,12 @@ def read_track(recording: Path, track: Path) -> Iterator[Entry]:
 
 
 def _label(row: Row) -> tuple[bool, str]:
-    text = row["label"].strip().strip('"')
+    text = row["label"]
     name, _, kind = text.partition(":")
-    if (fire := label_of(name)) is not None:
+    if (fire := label_of(name)) is not None and "?" not in name:
         return fire, kind.strip().lower()
-    if not re.search(r"[^\W\d_]", text) or hints_at_fire(text):
+    # It may say fire in a language that we do not know.
+    if not (plain(text) and text.isascii()) or "?" in text or hints_at_fire(text):
         raise row.error(f"is {text!r} a fire? Start it with 'fire:' or 'no fire:'")
     return False, text.lower()
 
