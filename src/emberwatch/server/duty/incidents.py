@@ -3,7 +3,7 @@
 from math import cos, degrees, radians
 from typing import Literal
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, func, or_, select
 from sqlalchemy.orm import contains_eager
 
 from emberwatch.errors import EmberwatchError
@@ -13,11 +13,12 @@ from emberwatch.server.duty.places import EARTH_M, distance_m, place_of
 from emberwatch.server.duty.shift import Shift
 from emberwatch.server.duty.summary import CAUSES
 from emberwatch.server.store.schema import Entry, Episode, Incident, Message, Node
-from emberwatch.server.text import moment
+from emberwatch.server.text import listed, moment
 
 LATE_S = 60
 MUTE_S = 3600  # As long as a node keeps a closed episode quiet.
 UPDATE_EVERY_S = 300
+NIGHT_H = 12  # For how long neighbours' false alarms count against them.
 
 Outcome = Literal["fire", "false_alarm"]
 
@@ -43,6 +44,8 @@ def consider(shift: Shift, node: Node, message: Message, known: list[Episode]) -
         Episode.muted_until.is_(None),
         ~Episode.ended | (Episode.last_at >= episode.first_at - LATE_S),
     )
+    if partners and node.device in (wrong := _twice_wrong(shift, [episode, *partners])):
+        partners = [partner for partner in partners if partner.node.device not in wrong]
     if partners:
         for member in (episode, *partners):
             if not member.incident:
@@ -95,6 +98,29 @@ def close(shift: Shift, incident: Incident, outcome: Outcome, who: str) -> None:
             shift.tell_node(node, Downlink("dismiss", episode.number))
     verdict = outcome.replace("_", " ")
     _log(shift, incident, f"Closed as a {verdict} by {who}; muted until {moment(until)}")
+    if incident.cause == "neighbours" and len(wrong := _twice_wrong(shift, incident.episodes)) > 1:
+        text = (
+            f"{listed(sorted(wrong.values()), 10)}: wrong twice, so for up to {NIGHT_H} hours one "
+            "of them hearing while another sees wakes nobody. An alarm still does"
+        )
+        _log(shift, incident, text)
+
+
+def _twice_wrong(shift: Shift, among: list[Episode]) -> dict[str, str]:
+    """Names by device. Each shower makes a lamp look new, and is a new episode next door."""
+    shift.db.flush()
+    query = (
+        select(Node.device, Node.name)
+        .select_from(Episode)
+        .join(Episode.node)
+        .join(Episode.incident)
+        .where(Episode.device.in_({episode.node.device for episode in among}))
+        .where(Incident.cause == "neighbours", Incident.outcome == "false_alarm")
+        .where(Incident.closed_at > shift.now - NIGHT_H * 3600)
+        .group_by(Node.device, Node.name)
+        .having(func.count(Incident.id.distinct()) >= 2)
+    )
+    return dict(shift.db.execute(query).all())
 
 
 def _raise(
