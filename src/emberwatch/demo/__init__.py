@@ -1,1 +1,1 @@
-"""A generated scene, to try the detector with nothing to download."""
+"""A generated scene and a simulated forest, to try the system with nothing to download."""
