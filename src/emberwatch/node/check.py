@@ -26,7 +26,7 @@ LISTEN_S = 8
 _CAMERA_FIXES = {
     "stalled": "gives no picture",
     "dark": "sees only darkness: take the cap off, or check again by day",
-    "blank": "sees one flat grey: clear the lens, and point it at the scene",
+    "blank": "sees one flat grey: take the cap off, clear the lens, and point it at the scene",
     "frozen": "repeats one frame: restart the camera",
 }
 
