@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from emberwatch.adapt.examples import SENSORS, SPLITS, stored_fires
+from emberwatch.adapt.examples import SPLITS, stored_fires
+from emberwatch.adapt.fires import SENSORS
 from emberwatch.adapt.fitting import fit_branch
 from emberwatch.adapt.guard import MOST_LOST, Branches, Guard
 from emberwatch.adapt.head import Branch, Head, Scorer

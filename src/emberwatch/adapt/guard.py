@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import product
 from typing import Literal, NamedTuple, get_args
 
-from emberwatch.adapt.examples import SENSORS
+from emberwatch.adapt.fires import SENSORS
 from emberwatch.adapt.head import Branch, Embeddings, Head, Scorer, Scores
 from emberwatch.adapt.measures import recall
 from emberwatch.detect.bundle import Bundle

@@ -56,6 +56,7 @@ class Head:
                 f"{bundle.name}: {sensor}.tflite cannot be adapted: it ends in no 1×1 CONV_2D"
             )
         self.width = int(shape[-1])
+        self.weights = b"".join(bytes(b.data) for b in self._model.buffers if b.data is not None)
         self.original = _packed(self._model)
         self._network = Network(self.original, keep_layers=True)
 

@@ -5,9 +5,8 @@ from itertools import count, cycle, repeat
 from typing import TypeVar
 
 import numpy as np
-from PIL import Image
 
-from emberwatch.adapt.examples import SOUNDS, WINDOWS, Fires, fire_pictures, heard, seen
+from emberwatch.adapt.fires import SOUNDS, WINDOWS, Fires, Random, fire_pictures, heard, inset, seen
 from emberwatch.adapt.head import Embeddings
 from emberwatch.adapt.site import Track
 from emberwatch.adapt.sketches import likeness
@@ -17,12 +16,10 @@ from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.features import Samples
 from emberwatch.detect.frames import Frame
 
-Random = np.random.Generator
 T = TypeVar("T")
 
 LOUDEST_DBFS = -15
-FIRE_SIDE = (0.5, 0.9)  # Of a fire's picture, as a share of the frame's.
-FIRE_SHARE = (0.05, 0.7)  # Of a blended embedding. Chosen to cost what FIRE_SIDE costs.
+FIRE_SHARE = (0.3, 0.7)  # Of a blend. With these, it loses about what real insets lose.
 
 
 class Stage:
@@ -64,23 +61,12 @@ class Stage:
         bundle, random = self._bundle, self._random
         if self._corpus:
             fires = fire_pictures(bundle, self._corpus, self._split, random)
-            return seen(bundle, map(_set_into, self._draw(site), fires, repeat(random)))
+            return seen(bundle, map(inset, fires, self._draw(site), repeat(random)))
         # The network averages over the frame, so a part of it gives a part of the embedding.
-        stored, scenes = self._fires.embeddings["picture"], seen(bundle, site)
+        stored, scenes = self._fires.insets, seen(bundle, site)
         share = random.uniform(*FIRE_SHARE, (len(stored), 1, 1))
         behind = scenes[random.integers(len(scenes), size=len(stored))]
         return np.asarray(np.rint(share * stored + (1 - share) * behind), np.int8)
 
     def _draw(self, samples: Sequence[T]) -> Iterator[T]:
         return (samples[self._random.integers(len(samples))] for _ in count())
-
-
-def _set_into(scene: Frame, fire: Frame, random: Random) -> Frame:
-    """The fire's picture, smaller, with soft edges."""
-    height, width = (np.array(scene.shape) * random.uniform(*FIRE_SIDE)).astype(int).tolist()
-    rows, columns = (np.minimum(np.hanning(side) * 3, 1) for side in (height, width))
-    mask = Image.fromarray((255 * np.outer(rows, columns)).astype(np.uint8))
-    top, left = random.integers(np.subtract(scene.shape, (height, width))).tolist()
-    picture = Image.fromarray(scene).copy()
-    picture.paste(Image.fromarray(fire).resize((width, height)), (left, top), mask)
-    return np.asarray(picture)

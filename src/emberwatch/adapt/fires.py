@@ -1,0 +1,93 @@
+"""Draws a corpus's fires, and passes them through a bundle's networks."""
+
+from collections.abc import Iterable, Iterator
+from itertools import cycle, islice
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from emberwatch.adapt.head import Embeddings, Head
+from emberwatch.adapt.sketches import Sketch, sketch
+from emberwatch.corpus.manifest import Corpus, Item, Split
+from emberwatch.corpus.mixing import NOISE_LEVELS, WINDOW_SAMPLES, Recordings, draw_mixture
+from emberwatch.detect.bundle import Bundle
+from emberwatch.detect.features import Features, Samples
+from emberwatch.detect.frames import Frame, View, as_camera, as_tensor
+from emberwatch.detect.scores import Sensor
+from emberwatch.media.pictures import read_picture
+
+Random = np.random.Generator
+
+SENSORS: tuple[Sensor, ...] = ("sound", "picture")
+SOUNDS, WINDOWS = 400, 4  # Fires, and windows of each.
+SKETCHES = 36
+PICTURES, PICTURE_BYTES = 320, 140_000  # A wide embedding gets fewer pictures.
+INSET_SIDE = (0.5, 0.9)  # Of a fire's picture, as a share of the frame's.
+
+
+class Fires(NamedTuple):
+    """Of one split. Embeddings are fires × windows or looks × width."""
+
+    sound: Embeddings  # Alone, and under other sounds.
+    picture: Embeddings
+    sketches: Sketch
+    insets: Embeddings  # The same pictures, set into other scenes.
+
+    @property
+    def embeddings(self) -> dict[Sensor, Embeddings]:
+        return {"sound": self.sound, "picture": self.picture}
+
+
+def draw_fires(bundle: Bundle, corpus: Corpus, split: Split, random: Random) -> Fires:
+    recordings = Recordings(corpus.select("sound", split))
+    length = WINDOWS * bundle.settings.features.window_samples
+    noises = islice(cycle(("none", *NOISE_LEVELS)), SOUNDS)
+    mixed = (draw_mixture(recordings, True, noise, length, random).samples for noise in noises)
+    sketched = islice(cycle(_one_of_each_group(corpus, "sound", split, True, random)), SKETCHES)
+    pictures = [as_camera(frame) for frame in fire_pictures(bundle, corpus, split, random)]
+    others = cycle(_one_of_each_group(corpus, "picture", split, False, random))
+    scenes = (as_camera(read_picture(item.path)) for item in others)
+    return Fires(
+        heard(bundle, mixed),
+        seen(bundle, pictures),
+        np.array([sketch(recordings.excerpt(item, WINDOW_SAMPLES, random)) for item in sketched]),
+        seen(bundle, (inset(fire, next(scenes), random) for fire in pictures)),
+    )
+
+
+def fire_pictures(bundle: Bundle, corpus: Corpus, split: Split, random: Random) -> Iterator[Frame]:
+    most = min(PICTURES, PICTURE_BYTES // Head(bundle, "picture").width)
+    fires = _one_of_each_group(corpus, "picture", split, True, random)[:most]
+    return (read_picture(item.path) for item in fires)
+
+
+def heard(bundle: Bundle, sounds: Iterable[Samples]) -> Embeddings:
+    """Each sound is a whole number of windows."""
+    head, features = Head(bundle, "sound"), Features(bundle.settings.features)
+    size = features.settings.window_samples
+    return np.array([[head.embed(features(w))[0] for w in s.reshape(-1, size)] for s in sounds])
+
+
+def seen(bundle: Bundle, frames: Iterable[Frame]) -> Embeddings:
+    head = Head(bundle, "picture")
+    return np.array([[head.embed(as_tensor(View.of(frame).pixels))[0]] for frame in frames])
+
+
+def inset(fire: Frame, scene: Frame, random: Random) -> Frame:
+    """The fire's picture, smaller and with soft edges, somewhere in the scene."""
+    height, width = (np.array(scene.shape) * random.uniform(*INSET_SIDE)).astype(int).tolist()
+    rows, columns = (np.minimum(np.hanning(side) * 3, 1) for side in (height, width))
+    mask = Image.fromarray((255 * np.outer(rows, columns)).astype(np.uint8))
+    top, left = random.integers(np.subtract(scene.shape, (height, width))).tolist()
+    picture = Image.fromarray(scene).copy()
+    picture.paste(Image.fromarray(fire).resize((width, height)), (left, top), mask)
+    return np.asarray(picture)
+
+
+def _one_of_each_group(
+    corpus: Corpus, sensor: Sensor, split: Split, fire: bool, random: Random
+) -> list[Item]:
+    groups = {item.group: item for item in corpus.select(sensor, split) if item.fire == fire}
+    items = list(groups.values())
+    return [items[index] for index in random.permutation(len(items))]
