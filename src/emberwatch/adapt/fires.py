@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from emberwatch.adapt.head import Embeddings, Head
+from emberwatch.adapt.head import Embeddings, Floats, Head
 from emberwatch.adapt.sketches import Sketch, sketch
 from emberwatch.corpus.manifest import Corpus, Item, Split
 from emberwatch.corpus.mixing import NOISE_LEVELS, WINDOW_SAMPLES, Recordings, draw_mixture
@@ -33,6 +33,7 @@ class Fires(NamedTuple):
     picture: Embeddings
     sketches: Sketch
     insets: Embeddings  # The same pictures, set into other scenes.
+    scene: Floats  # The mean embedding of such scenes.
 
     @property
     def embeddings(self) -> dict[Sensor, Embeddings]:
@@ -53,6 +54,7 @@ def draw_fires(bundle: Bundle, corpus: Corpus, split: Split, random: Random) -> 
         seen(bundle, pictures),
         np.array([sketch(recordings.excerpt(item, WINDOW_SAMPLES, random)) for item in sketched]),
         seen(bundle, (inset(fire, next(scenes), random) for fire in pictures)),
+        seen(bundle, islice(scenes, len(pictures) // 3 + 1)).mean(axis=0),
     )
 
 

@@ -107,7 +107,7 @@ class _Graft:
         given = self._graph.tensors[source].quantization
         step = max(np.abs(weights).max(), 1e-4) / HIGHEST
         bias += given.zeroPoint[0] * weights.sum()  # The kernels take the zero point off.
-        scale = np.float32(step * _STEP / given.scale[0])
+        scale = float(np.float32(step * _STEP / given.scale[0]))
         inputs = [
             source,
             self._tensor([1, 1, 1, len(weights)], scale, 0, np.rint(weights / step).astype("i1")),

@@ -30,7 +30,7 @@ def recall(
     heard = [tuple(windows) for windows in fires["sound"].tolist()]
     seen = fires["picture"][:, 0].tolist()
     pairs = {
-        "both": list(zip(heard, cycle(seen))),
+        "both": list(islice(zip(cycle(heard), cycle(seen)), max(len(heard), len(seen)))),
         "sound": [(windows, LOWEST) for windows in heard],
         "picture": [((LOWEST,), look) for look in seen],
     }[sensors]

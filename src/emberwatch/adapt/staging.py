@@ -19,7 +19,7 @@ from emberwatch.detect.frames import Frame
 T = TypeVar("T")
 
 LOUDEST_DBFS = -15
-FIRE_SHARE = (0.3, 0.7)  # Of a blend. With these, it loses about what real insets lose.
+FIRE_SHARE, SWAPPED = (0.3, 0.7), (0.6, 1)  # With these, blends lose about what real insets lose.
 
 
 class Stage:
@@ -62,11 +62,19 @@ class Stage:
         if self._corpus:
             fires = fire_pictures(bundle, self._corpus, self._split, random)
             return seen(bundle, map(inset, fires, self._draw(site), repeat(random)))
-        # The network averages over the frame, so a part of it gives a part of the embedding.
-        stored, scenes = self._fires.insets, seen(bundle, site)
-        share = random.uniform(*FIRE_SHARE, (len(stored), 1, 1))
-        behind = scenes[random.integers(len(scenes), size=len(stored))]
-        return np.asarray(np.rint(share * stored + (1 - share) * behind), np.int8)
+        return self._blended(seen(bundle, site))
+
+    def _blended(self, scenes: Embeddings) -> Embeddings:
+        """The network averages over the frame, so a part of it gives a part of the embedding."""
+        insets, random = self._fires.insets, self._random
+        behind = scenes[random.integers(len(scenes), size=len(insets))]
+        share, swapped = (random.uniform(*r, (len(insets), 1, 1)) for r in (FIRE_SHARE, SWAPPED))
+        # The first kind is the harder one in bright scenes, and the second in dim ones.
+        blends = (
+            share * insets + (1 - share) * behind,
+            insets + swapped * (behind - self._fires.scene),
+        )
+        return np.asarray(np.rint(np.concatenate(blends)).clip(-128, 127), np.int8)
 
     def _draw(self, samples: Sequence[T]) -> Iterator[T]:
-        return (samples[self._random.integers(len(samples))] for _ in count())
+        return (samples[int(self._random.integers(len(samples)))] for _ in count())
