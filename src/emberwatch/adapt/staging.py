@@ -19,7 +19,7 @@ from emberwatch.detect.frames import Frame
 T = TypeVar("T")
 
 LOUDEST_DBFS = -15
-FIRE_SHARE, SWAPPED = (0.3, 0.7), (0.6, 1)  # With these, blends lose about what real insets lose.
+FIRE_SHARE, SWAPPED = (0.3, 0.7), (0.6, 1.0)  # Blends then lose about what real insets lose.
 
 
 class Stage:
