@@ -1,5 +1,6 @@
-"""Prints the table of what each shipped bundle makes of the corpus's real clips."""
+"""Renews the table of real clips in docs/watching.md: python -m benchmarks.clips"""
 
+from benchmarks import pages
 from emberwatch import Alarm, Bundle, Summary, Suspected, watch
 from emberwatch.cli.shared import corpus_folders
 from emberwatch.detect.bundle import shipped_names
@@ -19,8 +20,8 @@ def main() -> None:
     (corpus,) = corpus_folders(None)
     clips = list(read_table(corpus / "clips.csv", ["file", "label", "seconds", "has_sound"]))
     bundles = [Bundle.load(name) for name in shipped_names()]
-    table = [["Clip", "Truth", "Seconds", "Sound", *(f"`{bundle.name}`" for bundle in bundles)]]
-    table.append(["---"] * len(table[0]))
+    head = ["Clip", "Truth", "Seconds", "Sound", *(f"`{bundle.name}`" for bundle in bundles)]
+    table = []
     right = {fire: [[] for _ in bundles] for fire in (True, False)}
     for clip in sorted(clips, key=lambda clip: (clip["label"], clip["file"])):
         path, fire = corpus / clip["file"], clip["label"] == "fire"
@@ -32,8 +33,8 @@ def main() -> None:
             marks.append(correct)
     for fire, title in ((True, "Fires reported"), (False, "No fire, and no report")):
         table.append([title, "", "", "", *(f"{sum(m)} of {len(m)}" for m in right[fire])])
-    for row in table:
-        print(f"| {' | '.join(row)} |")
+    print(text := pages.table(head, table), end="")
+    pages.write_part("watching.md", "clips", text)
 
 
 if __name__ == "__main__":

@@ -14,9 +14,11 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import text
 
+from benchmarks.speed.measuring import peak_mb
 from emberwatch.radio.message import Uplink
 from emberwatch.server.desk import Desk
 from emberwatch.server.duty import fleet, incidents
@@ -81,19 +83,29 @@ def cpu_seconds(pid):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"messages": 10**6, "nodes": 10_000, "rate": 1000, "seconds": 30}.items():
-        parser.add_argument(f"--{name}", type=int, default=default)
-    size = parser.parse_args()
-    count, mosquitto = size.rate * size.seconds, shutil.which("mosquitto") or "/usr/sbin/mosquitto"
+class Burst(NamedTuple):
+    before: int  # Messages.
+    sent: int
+    sent_s: float
+    stored: int
+    stored_s: float
+    cpu_s: float
+    peak_mb: float
+    alarms: int
+    delays_s: list[float]  # From an uplink to its notice.
+    pages_ms: dict[str, list[float]]
+    disk_bytes: int
+
+
+def measure(messages, nodes, rate, seconds):
+    count, mosquitto = rate * seconds, shutil.which("mosquitto") or "/usr/sbin/mosquitto"
     with tempfile.TemporaryDirectory() as name, parts.sink() as sink:
-        fill(data := Path(name) / "data", size.nodes, size.messages)
+        fill(data := Path(name) / "data", nodes, messages)
         with parts.Mosquitto(mosquitto, Path(name)) as broker, parts.Peer(broker.url) as network:
             options = ["--mqtt", broker.url, "--notify", sink.url]
             with parts.Served(data, *options, stdout=subprocess.DEVNULL) as served:
-                before, cpu = served.total("messages"), cpu_seconds(served.process.pid)
-                raised, start = burst(network, size.nodes, size.rate, size.seconds)
+                before, cpu_s = served.total("messages"), cpu_seconds(served.process.pid)
+                raised, start = burst(network, nodes, rate, seconds)
                 sent_s = time.time() - start
                 with suppress(TimeoutError):  # Then the figures show what was lost.
                     parts.until(lambda: served.total("messages") - before >= count, 30)
@@ -103,25 +115,44 @@ def main():
                     told = [(n["title"].removeprefix("Fire alarm at "), n) for n in sink.notices]
                     return [n["at"] - raised[device] for device, n in told if device in raised]
 
+                def page_ms(path):
+                    return 1000 * served.http.get(path).raise_for_status().elapsed.total_seconds()
+
                 with suppress(TimeoutError):
                     parts.until(lambda: len(delays()) >= len(raised), 20)
-                cpu = cpu_seconds(served.process.pid) - cpu
-                print(f"{size.nodes:,} nodes, {before:,} messages stored before the burst")
-                print(
-                    f"published {count:,} in {sent_s:.1f} s; stored {stored:,} in {stored_s:.1f} s"
+                return Burst(
+                    before,
+                    count,
+                    sent_s,
+                    stored,
+                    stored_s,
+                    cpu_seconds(served.process.pid) - cpu_s,
+                    peak_mb(served.process.pid),
+                    len(raised),
+                    delays(),
+                    {path: sorted(page_ms(path) for _ in range(9)) for path in PAGES},
+                    sum(file.stat().st_size for file in data.glob("*.db")),
                 )
-                print(f"server CPU: {1000 * cpu / count:.2f} ms an uplink")
-                cuts = statistics.quantiles(delays(), n=100, method="inclusive")
-                print(
-                    f"uplink to notice, {len(delays())} of {len(raised)} alarms: "
-                    f"median {cuts[49]:.3f} s, 99th percentile {cuts[98]:.3f} s"
-                )
-                for path in PAGES:
-                    answers = [served.http.get(path).raise_for_status() for _ in range(9)]
-                    times = sorted(1000 * answer.elapsed.total_seconds() for answer in answers)
-                    print(f"{path:26} median {times[4]:4.0f} ms, slowest {times[-1]:4.0f} ms")
-                on_disk = sum(file.stat().st_size for file in data.glob("*.db"))
-                print(f"on disk: {on_disk / (before + count):.0f} bytes a message")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default in {"messages": 10**6, "nodes": 10_000, "rate": 1000, "seconds": 30}.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    size = parser.parse_args()
+    got = measure(**vars(size))
+    cuts = statistics.quantiles(got.delays_s, n=100, method="inclusive")
+    print(f"{size.nodes:,} nodes, {got.before:,} messages stored before the burst")
+    print(f"published {got.sent:,} in {got.sent_s:.1f} s")
+    print(f"stored {got.stored:,} in {got.stored_s:.1f} s")
+    print(f"server CPU: {1000 * got.cpu_s / got.sent:.2f} ms an uplink")
+    print(
+        f"uplink to notice, {len(got.delays_s)} of {got.alarms} alarms: "
+        f"median {cuts[49]:.3f} s, 99th percentile {cuts[98]:.3f} s"
+    )
+    for path, times in got.pages_ms.items():
+        print(f"{path:26} median {times[4]:4.0f} ms, slowest {times[-1]:4.0f} ms")
+    print(f"on disk: {got.disk_bytes / (got.before + got.sent):.0f} bytes a message")
 
 
 if __name__ == "__main__":
