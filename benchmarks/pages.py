@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from emberwatch.evaluate.summary import Table
+
 DOCS = Path(__file__).parents[1] / "docs"
 
 
 def table(head, rows):
-    lines = [head, ["---"] * len(head), *rows]
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    return Table("", head, rows).markdown()
 
 
 def read_part(page, name):

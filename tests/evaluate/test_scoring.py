@@ -86,7 +86,7 @@ def test_watch_agrees_with_the_evaluation(emberwatch, small_folder, material, tm
     bundle = paper.but(rule=rule.but(**eager))
     bundle.save(tmp_path / "bundle")
     options = ("--bundle", tmp_path / "bundle", "--json")
-    source = ("--corpus", small_folder, "--split", "validation", "--fires", 2, "--no-graded")
+    source = ("--corpus", small_folder, "--split", "validation", "--fire", 2, "--no-graded")
     filmed = emberwatch("film", tmp_path / "film", *source, *options, *["--apart"] * apart)
     watched = emberwatch("watch", *sorted((tmp_path / "film").glob("*.mkv")), *options)
     keys = ("source", "time_s", "sound", "picture")

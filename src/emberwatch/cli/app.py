@@ -1,6 +1,7 @@
 """The `emberwatch` program."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -28,8 +29,8 @@ def build(asked: str | None = None) -> typer.Typer:
         command = importlib.import_module(f"{commands.__name__}.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
-        else:
-            app.command(name)(command)
+        else:  # Help would cut the summary short, where it now wraps.
+            app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
     return app
 
 
@@ -52,6 +53,8 @@ def _options(
 def main() -> None:
     # Our matrices are small, so BLAS threads only spin. Work is shared out by process instead.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every locale has a "≥", or a file's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build(*sys.argv[1:2])(prog_name="emberwatch")
     except (EmberwatchError, OSError) as error:

@@ -50,7 +50,8 @@ def _outcomes(job: Callable[[Input], Outcome], inputs: Sequence[Input]) -> Itera
     # A forked worker has nothing left to import.
     pool = ProcessPoolExecutor(workers, get_context("fork" if linux else None), _start, (job,))
     try:
-        yield from pool.map(_work, inputs)
+        # Many small pictures cost less in batches; a few long recordings still go one by one.
+        yield from pool.map(_work, inputs, chunksize=1 + len(inputs) // (50 * workers))
     except BrokenProcessPool as error:
         raise EmberwatchError("a worker was killed; the remaining inputs were not done") from error
     finally:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -20,11 +20,18 @@ CorpusOption = Annotated[
     list[Path] | None,
     typer.Option(
         "--corpus",
+        metavar="FOLDER",
         help="A corpus folder; repeat it for several.",
         show_default="$EMBERWATCH_SHARED/corpus",
     ),
 ]
-SeedOption = Annotated[int, typer.Option("--seed", min=0, help="Seeds every random choice.")]
+SplitOption = Annotated[
+    Literal["train", "validation", "test"],
+    typer.Option(case_sensitive=False, help="Use validation for as long as you are choosing."),
+]
+SeedOption = Annotated[
+    int, typer.Option("--seed", metavar="N", min=0, help="Seeds every random choice.")
+]
 
 
 def corpus_folders(given: list[Path] | None) -> list[Path]:

@@ -27,17 +27,24 @@ NEAREST = 6
 
 def command(
     bundle: BundleOption = "default",
-    out: Annotated[Path | None, typer.Option(help="A new folder for the new bundle.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="A new folder for the new bundle.")
+    ] = None,
     method: Annotated[
         Literal["budget", "paper"] | None,
         typer.Option(
+            case_sensitive=False,
             help="The best recall within a budget, or the paper's runs.",
             show_default="budget; with --log, paper",
         ),
     ] = None,
     family: Annotated[
         Literal["row", "fused"] | None,
-        typer.Option(help="n in a row, or summed evidence.", show_default="the bundle's"),
+        typer.Option(
+            case_sensitive=False,
+            help="n in a row, or summed evidence.",
+            show_default="the bundle's",
+        ),
     ] = None,
     alarms_per_day: Annotated[
         float | None, typer.Option(help="False alarms a day, on both films.")
@@ -53,30 +60,33 @@ def command(
         float | None,
         typer.Option(help="Most looks in an hour of quiet sections.", show_default="180"),
     ] = None,
-    takes: Annotated[int, typer.Option(min=1, max=50, help="Sets of pictures per sound.")] = 4,
+    takes: Annotated[
+        int, typer.Option(metavar="N", min=1, max=50, help="Sets of pictures for each section.")
+    ] = 4,
     log: Annotated[
-        Path | None,
-        typer.Option(help="A device's scores, in place of the corpus."),
+        Path | None, typer.Option(metavar="CSV", help="A device's scores, in place of the corpus.")
     ] = None,
-    sections: Annotated[Path | None, typer.Option(help="The log's labels.")] = None,
+    sections: Annotated[Path | None, typer.Option(metavar="CSV", help="The log's labels.")] = None,
     sensor: Annotated[
         Literal["sound", "picture"] | None,
-        typer.Option(help="Whose scores the log holds."),
+        typer.Option(case_sensitive=False, help="Whose scores the log holds."),
     ] = None,
-    fire: Annotated[int, typer.Option(min=1, max=5000, help="Sounds of fire sections.")] = 300,
-    quiet: Annotated[int, typer.Option(min=1, max=5000, help="Sounds of no-fire ones.")] = 1000,
+    fire: Annotated[int, typer.Option(metavar="N", min=1, max=5000, help="Fire sections.")] = 300,
+    quiet: Annotated[
+        int, typer.Option(metavar="N", min=1, max=5000, help="Quiet sections.")
+    ] = 1000,
     corpus: CorpusOption = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
     """Choose a bundle's thresholds on the validation split, and write a new bundle."""
     shares = {"slideshow": slideshow_percent, "fixed": fixed_percent}
-    shares = {film: percent for film, percent in shares.items() if percent is not None}
+    given = {film: percent for film, percent in shares.items() if percent is not None}
     by_runs = method == "paper" or log is not None
-    budgeted = shares or {family, alarms_per_day, looks} != {None} or method == "budget"
+    budgeted = given or {family, alarms_per_day, looks} != {None} or method == "budget"
     for wrong, problem in (
         (by_runs and budgeted, "the paper's method, which --log uses, takes no budget or family"),
-        (shares and alarms_per_day is not None, "give the budget per day or in percent, not both"),
+        (given and alarms_per_day is not None, "give the budget per day or in percent, not both"),
         (bool(log) != bool(sections), "--log and --sections go together"),
         (sensor and not log, "--sensor goes with --log"),
         (log and out and not sensor, "say with --sensor whose scores the log holds"),
@@ -108,7 +118,7 @@ def command(
         source = {"split": "validation"}
     else:
         budget = Budget() if alarms_per_day is None else Budget.per_day(alarms_per_day)
-        changes = {film: percent / 100 for film, percent in shares.items() if percent is not None}
+        changes = {film: percent / 100 for film, percent in given.items()}
         loaded = calibration.calibrate(
             loaded,
             Corpus.load(corpus_folders(corpus)),

@@ -19,21 +19,27 @@ command = typer.Typer(no_args_is_help=True, help="Make a corpus from your own da
 
 @command.command()
 def add(
-    corpus: Annotated[Path, typer.Argument(help="The corpus to add to, or a new folder.")],
+    corpus: Annotated[
+        Path, typer.Argument(metavar="CORPUS", help="The corpus to add to, or a new folder.")
+    ],
     sources: Annotated[
         list[Path],
         typer.Argument(
+            metavar="SOURCE",
             help="Folders that hold fire and no_fire folders, ESC-50, FSD50K, a YOLO set, "
-            "recordings with Audacity label tracks, or what a node collected."
+            "recordings with Audacity label tracks, or what a node collected.",
         ),
     ],
     beside: Annotated[
         list[Path] | None,
-        typer.Option(help="A corpus to be used with this one: near-duplicates follow its splits."),
+        typer.Option(
+            metavar="CORPUS",
+            help="A corpus to be used with this one: near-duplicates follow its splits.",
+        ),
     ] = None,
     dataset: Annotated[str, typer.Option(help="The data's name; else its folder's.")] = "",
-    licence: Annotated[str, typer.Option(help="For files that do not state theirs.")] = "",
-    credit: Annotated[str, typer.Option(help="For files that do not state theirs.")] = "",
+    licence: Annotated[str, typer.Option(help="The licence of files that state none.")] = "",
+    credit: Annotated[str, typer.Option(help="The credit for files that state none.")] = "",
     classes: Annotated[str, typer.Option(help="YOLO's classes in order, as in smoke,fire.")] = "",
     smoke_is_fire: Annotated[
         bool, typer.Option("--smoke-is-fire", help="Take YOLO's pictures of smoke alone as fire.")
@@ -57,7 +63,9 @@ def check(
     corpora: Annotated[
         list[Path] | None,
         typer.Argument(
-            help="Corpora to be used together.", show_default="$EMBERWATCH_SHARED/corpus"
+            metavar="CORPUS",
+            help="Corpora to be used together.",
+            show_default="$EMBERWATCH_SHARED/corpus",
         ),
     ] = None,
     as_json: JsonOption = False,

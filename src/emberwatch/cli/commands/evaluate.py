@@ -1,7 +1,7 @@
 """`emberwatch evaluate`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -9,6 +9,7 @@ from emberwatch.cli.shared import (
     CorpusOption,
     JsonOption,
     SeedOption,
+    SplitOption,
     complain,
     corpus_folders,
     needs_extra,
@@ -30,15 +31,20 @@ def command(
         bool, typer.Option("--recalibrated", help="Add each bundle, calibrated afresh.")
     ] = False,
     out: Annotated[
-        Path | None, typer.Option(help="A new folder for the HTML report, JSON and plot.")
+        Path | None,
+        typer.Option(metavar="FOLDER", help="A new folder for the HTML report, JSON and plot."),
     ] = None,
-    split: Annotated[
-        Literal["test", "validation", "train"], typer.Option(case_sensitive=False)
-    ] = "test",
-    fire: Annotated[int, typer.Option(min=1, max=10_000, help="Fire sections.")] = 300,
-    quiet: Annotated[int, typer.Option(min=1, max=20_000, help="No-fire sections.")] = 1000,
-    windows: Annotated[int, typer.Option(min=8, max=40_000, help="Sound windows.")] = 4000,
-    hours: Annotated[int, typer.Option(min=3, max=2400, help="Of continuous film.")] = 720,
+    split: SplitOption = "test",
+    fire: Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="Fire sections.")] = 300,
+    quiet: Annotated[
+        int, typer.Option(metavar="N", min=1, max=20_000, help="Quiet sections.")
+    ] = 1000,
+    windows: Annotated[
+        int, typer.Option(metavar="N", min=8, max=40_000, help="Sound windows.")
+    ] = 4000,
+    hours: Annotated[
+        int, typer.Option(metavar="N", min=3, max=2400, help="Hours of continuous film.")
+    ] = 720,
     corpus: CorpusOption = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,

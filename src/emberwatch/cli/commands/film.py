@@ -1,7 +1,7 @@
 """`emberwatch film`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -10,6 +10,7 @@ from emberwatch.cli.shared import (
     CorpusOption,
     JsonOption,
     SeedOption,
+    SplitOption,
     complain,
     corpus_folders,
     print_json,
@@ -18,36 +19,39 @@ from emberwatch.cli.shared import (
 
 
 def command(
-    out: Annotated[Path, typer.Argument(help="A new folder, for film.mkv and sections.csv.")],
+    out: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="A new folder, for film.mkv and sections.csv.")
+    ],
     apart: Annotated[
         bool, typer.Option("--apart", help="One video per section, so that each starts afresh.")
     ] = False,
     graded: Annotated[
         bool,
-        typer.Option(help="Smaller flames with more noise; or else evaluate's own pictures."),
+        typer.Option(help="Smaller flames as the noise rises, or else any flames."),
     ] = True,
-    fires: Annotated[
-        int, typer.Option(min=1, max=100, help="Fire sections; there are as many quiet ones.")
+    fire: Annotated[
+        int,
+        typer.Option(
+            metavar="N", min=1, max=100, help="Fire sections; there are as many quiet ones."
+        ),
     ] = 13,
-    split: Annotated[
-        Literal["test", "validation", "train"], typer.Option(case_sensitive=False)
-    ] = "test",
+    split: SplitOption = "test",
     bundle: BundleOption = "default",
     corpus: CorpusOption = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
     """Render the paper's kind of test film, and list what the bundle should report on it."""
+    from emberwatch.cli.telling import NAMES
     from emberwatch.corpus.manifest import Corpus
     from emberwatch.detect.bundle import Bundle
-    from emberwatch.detect.events import Ended
     from emberwatch.evaluate import video
     from emberwatch.evaluate.material import Material
     from emberwatch.evaluate.output import claim_folder
 
     loaded = Bundle.load(bundle)
     material = Material(Corpus.load(corpus_folders(corpus)), split, seed)
-    parts = video.plan(material, fires, graded=graded, hour=not apart)
+    parts = video.plan(material, fire, graded=graded, hour=not apart)
     claim_folder(out)
     films = (
         {f"{n:03}.mkv": [part] for n, part in enumerate(parts, 1)} if apart else {"film.mkv": parts}
@@ -55,8 +59,7 @@ def command(
     for name, own in films.items():
         video.write_video(material, own, out / name)
         for report in video.expected(loaded, material, own):
-            event = "end" if isinstance(report, Ended) else type(report).__name__.lower()
-            source = str(out / name)
+            event, source = NAMES[type(report)], str(out / name)
             if as_json:
                 chances = {"sound": report.sound, "picture": report.picture}
                 print_json({"event": event, "source": source, "time_s": report.time_s, **chances})

@@ -11,10 +11,14 @@ from emberwatch.errors import EmberwatchError
 
 
 def command(
-    log: Annotated[Path, typer.Argument(help="A CSV file with time_s and score.")],
-    sections: Annotated[Path, typer.Option(help="A CSV file with start_s, end_s and label.")],
+    log: Annotated[Path, typer.Argument(metavar="LOG", help="A CSV file with time_s and score.")],
+    sections: Annotated[
+        Path, typer.Option(metavar="CSV", help="A CSV file with start_s, end_s and label.")
+    ],
     threshold: Annotated[float, typer.Option(help="The score to reach, from 0 to 1.")],
-    consecutive: Annotated[int, typer.Option(min=1, help="How many scores in a row must.")],
+    consecutive: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Scores in a row that must reach it.")
+    ],
     as_json: JsonOption = False,
 ) -> None:
     """Apply an n-in-a-row rule to a device's log of scores."""
