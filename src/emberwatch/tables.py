@@ -1,9 +1,11 @@
 """Reads CSV files as people and spreadsheets save them, and keeps the text in ours text."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from emberwatch.errors import EmberwatchError
@@ -40,9 +42,11 @@ class Row:
 
     def word(self, column: str, allowed: Sequence[str]) -> str:
         """One of `allowed`, however its case and spaces were typed."""
-        if (found := _name(self[column])) not in allowed:
-            raise self.error(f"{column} is {self[column]!r}, not one of {', '.join(allowed)}")
-        return found
+        letters = _name(self[column]).replace("_", "")
+        for word in allowed:
+            if word.replace("_", "") == letters:
+                return word
+        raise self.error(f"{column} is {self[column]!r}, not one of {', '.join(allowed)}")
 
     def number(self, column: str) -> float:
         """A number with a decimal point or comma and spaces between thousands, or a percentage."""
@@ -76,10 +80,10 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
 
 
 def parse_table(data: bytes, source: str, columns: Sequence[str]) -> Iterator[Row]:
-    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", _decode(data, source))
+    lines = io.StringIO(_decode(data, source), newline="")
     try:
         start, separator, names = _header(lines, source, columns)
-        reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         for cells in reader:
             cells = [cell.strip() for cell in cells]
             if any(cells):
@@ -108,8 +112,9 @@ def _decode(data: bytes, source: str) -> str:
         raise EmberwatchError(f"{source}: not UTF-8 text; save it as UTF-8") from error
 
 
-def _header(lines: list[str], source: str, columns: Sequence[str]) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines[:HEADER_WITHIN], 1):
+def _header(lines: io.StringIO, source: str, columns: Sequence[str]) -> tuple[int, str, list[str]]:
+    """Reads on to the header. Gives its line number, the separator and the names."""
+    for number, line in enumerate(islice(lines, HEADER_WITHIN), 1):
         for separator in SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             names = [_name(cell) for cell in cells]

@@ -101,5 +101,5 @@ def _read_sections(path: Path) -> list[tuple[float, float, bool]]:
     for (_, end, earlier), (start, _, row) in pairwise(spans):
         if start < end:
             raise row.error(f"this section overlaps the one on line {earlier.line}")
-    labels = ("fire", "no_fire", "nofire")
+    labels = ("fire", "no_fire")
     return [(start, end, row.word("label", labels) == "fire") for start, end, row in spans]

@@ -43,7 +43,8 @@ class Mono:
         channels = np.asarray(block.to_ndarray(), np.float32).reshape(block.samples, -1)
         if channels.shape[1] == 1:
             return as_samples(channels[:, 0])
-        rows = np.nan_to_num(np.ascontiguousarray(channels.T).clip(-1, 1), copy=False)
+        rows = np.ascontiguousarray(channels.T).clip(-1, 1)
+        rows[np.isnan(rows)] = 0
         before, self._weights = self._weights, _weights(rows)
         mixed = self._weights @ rows
         if before is not None:  # A sudden change of weights would click, like a crackle.

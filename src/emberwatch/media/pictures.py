@@ -5,7 +5,16 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+
+# With these three plugins at hand, Pillow does not load forty others to find them.
+from PIL import (  # noqa: F401
+    AvifImagePlugin,
+    Image,
+    ImageOps,
+    TiffImagePlugin,
+    UnidentifiedImageError,
+    WebPImagePlugin,
+)
 
 from emberwatch.detect.frames import Frame
 from emberwatch.errors import EmberwatchError

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 import av
@@ -32,6 +33,17 @@ def open_video(path: str | Path) -> Iterator["Video"]:
         if (track := video_track(container)) is None:
             raise unreadable(path, "has no picture that can be decoded")
         yield Video(path, container, track)
+
+
+def frames_every(path: str | Path, every_s: int) -> Iterator[tuple[int, Frame]]:
+    """A video's frames with their times. A damaged one gives what it has, and then raises."""
+    with open_video(path) as video:
+        for now in count(0, every_s):
+            if now and video.reach(now) <= now:
+                break
+            if (frame := video(now)) is not None:
+                yield now, frame
+        video.check_whole()
 
 
 class Video:

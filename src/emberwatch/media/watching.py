@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
 from os import PathLike, fspath
 from threading import Event as Flag
 
@@ -18,7 +17,7 @@ from emberwatch.media.live import live_address
 from emberwatch.media.pictures import is_picture, read_picture
 from emberwatch.media.sound import stream_sound
 from emberwatch.media.sources import open_source, tracks_of
-from emberwatch.media.video import open_video
+from emberwatch.media.video import frames_every
 from emberwatch.urls import without_password
 
 Name = str | PathLike[str]
@@ -92,13 +91,8 @@ def score_file(bundle: Bundle, path: Name) -> Iterator[Heard | Looked]:
 
 def _looks(bundle: Bundle, path: str) -> Iterator[Looked]:
     eye = Eye(bundle)
-    with open_video(path) as video:
-        for now in count(0, bundle.rule().look_every_s):
-            if now and video.reach(now) <= now:
-                break
-            if (frame := video(now)) is not None:
-                yield Looked(now, probability(eye.score(as_view(frame))), stale=False)
-        video.check_whole()
+    for now, frame in frames_every(path, bundle.rule().look_every_s):
+        yield Looked(now, probability(eye.score(as_view(frame))), stale=False)
 
 
 def _check_a_window_fits(bundle: Bundle, name: str | None, seconds: float) -> None:
