@@ -31,4 +31,4 @@ void emberwatch_picture_resize(const uint8_t *frame, uint8_t *pixels) {
 }
 
 const size_t mail_size = sizeof(emberwatch_mail);
-void *const exported[] = {encode, decode, refill, spend, wait_s, retry_s, pause_s};
+void *const exported[] = {encode, decode, refill, spend, wait_s, retry_s, pause_s, resume_s};

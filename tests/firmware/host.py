@@ -69,7 +69,7 @@ def compile_node(cc, bundle, folder, shim):
 
 def inline(library, name, result=c.c_int32):
     """One of the functions that `host.c` lists."""
-    names = ["encode", "decode", "refill", "spend", "wait_s", "retry_s", "pause_s"]
+    names = ["encode", "decode", "refill", "spend", "wait_s", "retry_s", "pause_s", "resume_s"]
     addresses = (c.c_void_p * len(names)).in_dll(library, "exported")
     return c.CFUNCTYPE(result)(addresses[names.index(name)])
 

@@ -107,6 +107,7 @@ def test_the_policy_is_the_same(library, budget, now, airtime_us, urgency, since
         policy.pause_s(budget, airtime_us, urgency, since_s)
     )
     assert call("retry_s", tries, airtime_us, now) == policy.retry_s(tries, airtime_us, now)
+    assert call("resume_s", since_s or 0) == policy.resume_s(since_s or 0)
     call("spend", twin, airtime_us), budget.spend(airtime_us)
     call("refill", twin, now), budget.refill(now)
     assert tuple(twin) == astuple(budget)
@@ -273,7 +274,7 @@ def test_random_news_on_a_lossy_link_gives_pythons_frames_at_pythons_times(libra
         episode += isinstance(report, Ended)
         if random.random() < 0.15:
             status = Status(random.choice([None, "dead"]), random.choice([None, "dark", "blank"]))
-        seconds, cut = random.choice([1, 10, 100, 600, 600]), random.random() < 0.03
+        seconds, cut = random.choice([1, 10, 100, 600, 600]), random.random() < 0.06
         for node in nodes:
             if cut:
                 node.boot()
@@ -330,7 +331,7 @@ def test_frames_that_may_have_gone_count_as_airtime(library):
 def test_a_quiet_day_stores_once_a_heartbeat_and_sleeps_between(library):
     device = Device(library, air := Air(rate=5))
     device.run_healthy(86_400)
-    assert (len(air.frames), device.stores) == (97, 97)
+    assert (len(air.frames), device.stores) == (97, 98)  # And once for the first promise.
     assert device.wakes <= 144 + 96
 
 

@@ -90,7 +90,6 @@ def test_a_windy_day_keeps_fair_use_and_every_promise(firmware, rate):
         world.post(Suspected(0, episode, 0.9, 0.1))
         world.run(300, step=3)
         world.post(Reminder(0, episode, 0.9, 0.1, alarmed=False))
-        world.status = Status(picture_fault="stalled" if episode % 2 else None)
         world.run(300, step=3)
         world.post(Ended(0, episode, None, None))
         world.run(360, step=3)
@@ -99,6 +98,82 @@ def test_a_windy_day_keeps_fair_use_and_every_promise(firmware, rate):
     assert len(world.of("suspected")) >= 6
     world.post(alarm(101))
     assert world.run(160).of("alarm")
+
+
+def test_a_flapping_sensor_keeps_fair_use():
+    world = World()
+    for turn in range(150):
+        world.status = Status(picture_fault=[None, "stalled", "blank"][turn % 3])
+        world.run(600, step=5)
+    assert world.most_airtime_s(DAY) <= 30
+
+
+def drained(world):
+    world.outbox.ledger.budget.fair_us = 0
+    return world
+
+
+@pytest.mark.parametrize(("minutes", "repeated"), [(15, 0), (45, 0), (300, 2)])
+def test_at_sf12_a_long_suspicion_leaves_room_for_its_end(minutes, repeated):
+    world = World().run(600)
+    world.post(Suspected(0, 1, 0.9, None))
+    for _ in range(minutes // 5):
+        world.run(300, step=3)
+        world.post(Reminder(0, 1, 0.9, None, alarmed=False))
+    world.run(300, step=3).post(Ended(0, 1, None, None))
+    assert world.run(5).of("end")
+    first, again, *repeats = [each.sequence for each in world.of("suspected")]
+    assert first == again
+    assert len(set(repeats)) == len(repeats) == repeated
+
+
+@both
+@pytest.mark.parametrize("joined", [True, False])
+@pytest.mark.parametrize(("fault", "sent"), [(None, 0), ("absent", 2), ("blank", 2)])
+def test_suspected_exceeds_fair_use_if_nothing_can_confirm_it(firmware, joined, fault, sent):
+    world = World(firmware)
+    world.status = Status(picture_fault=fault)
+    drained(world.run(600 * joined)).post(Suspected(0, 1, 0.9, None))
+    assert len(world.run(600).of("suspected")) == sent
+
+
+def test_a_windy_night_on_one_sensor_tells_each_suspicion_at_once_within_the_law():
+    world = World()
+    world.status = Status(picture_fault="absent")
+    for episode in range(60):
+        world.run(310, step=2).post(Suspected(0, episode, 0.9, None))
+        assert world.run(20).of("suspected")[-1].episode == episode
+    assert world.most_airtime_s(3600) <= 36
+
+
+def test_a_sensor_lost_during_a_suspicion_is_told_though_fair_use_is_spent():
+    world = World().run(600)
+    world.post(Suspected(0, 1, 0.9, None))
+    drained(drained(world.run(10)).run(600)).status = Status(picture_fault="stalled")
+    assert world.run(5).heard[-1][1].picture_fault == "stalled"
+
+
+@both
+def test_a_power_cut_keeps_a_short_promise_though_fair_use_is_spent(firmware, tmp_path):
+    world = World(firmware, tmp_path / "outbox").run(600)
+    world.post(Suspected(0, 1, 0.9, None))
+    drained(world.run(10)).outbox.save()
+    promised_at, promise = world.heard[-1]
+    world.air.reset()
+    world.start(boot="second")
+    assert world.run(promise.next_s).heard[-1][0] > promised_at
+    assert promise.next_s < 180
+
+
+def test_brown_outs_spend_no_more_than_fair_use_and_a_long_promise_outlives_them(tmp_path):
+    world = drained(World("arduino-1.2.4", tmp_path / "outbox").run(600))
+    world.outbox.save()
+    for boot in range(20):
+        world.air.reset()
+        world.start(boot=str(boot))
+        world.run(60)
+    [(_, promise)] = world.heard
+    assert len(world.run(promise.next_s, step=5).heard) == 2
 
 
 @pytest.mark.parametrize(("rate", "heartbeats"), [(0, 8), (5, 95)])

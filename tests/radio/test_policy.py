@@ -48,7 +48,7 @@ def test_no_hour_exceeds_one_percent(wishes):
     assert most_in_any(3600, send_as_soon_as_allowed(wishes)) <= 33_000_000
 
 
-@given(wishes([Urgency.SUSPECTED, Urgency.FAULT, Urgency.ROUTINE]))
+@given(wishes([Urgency.END, Urgency.SUSPECTED, Urgency.FAULT, Urgency.ROUTINE]))
 def test_no_day_exceeds_fair_use_without_alarms(wishes):
     assert most_in_any(86_400, send_as_soon_as_allowed(wishes)) <= 30_000_000
 

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from emberwatch.detect.settings import Sensitivity
 from emberwatch.errors import EmberwatchError
 from emberwatch.radio.message import Uplink
-from emberwatch.radio.policy import Budget
+from emberwatch.radio.policy import Budget, resume_s
 
 FORMAT = 1
 log = logging.getLogger(__name__)
@@ -25,7 +25,12 @@ class Waiting:
     made_s: int | None  # None once the clock that told it is gone.
     due_s: int = 0
     tries: int = 0
-    new: bool = True  # An alarm is new, and above fair use, until its quick tries are spent.
+    new: bool = True  # An alarm until its quick tries are spent; `suspected` unless it repeats.
+
+    @property
+    def role(self) -> str:
+        """Its kind, except that a repeated `suspected` is no more pressing than a reminder."""
+        return "reminder" if self.uplink.kind == "suspected" and not self.new else self.uplink.kind
 
 
 @dataclass
@@ -36,6 +41,7 @@ class Ledger:
     episode: int = field(default_factory=lambda: secrets.randbits(8))
     budget: Budget = field(default_factory=Budget)
     promised_s: int | None = None
+    pause_s: int = 0  # The length of that promise.
     fire_s: int | None = None
     configured: Sensitivity = "normal"
     sensitivity: Sensitivity = "normal"  # A downlink's choice holds until `configured` changes.
@@ -80,9 +86,7 @@ class Outbox:
                 )
                 self._db.executemany("REPLACE INTO waiting VALUES (?, ?)", rows)
                 self._db.executemany("DELETE FROM waiting WHERE sequence = ?", gone)
-        except (
-            sqlite3.Error
-        ) as error:  # A full or worn-out card must not keep an alarm off the air.
+        except sqlite3.Error as error:  # A worn-out card must not keep an alarm off the air.
             log.error("%s: %s; a power cut would now lose waiting messages", self._file, error)
 
     def close(self) -> None:
@@ -116,7 +120,8 @@ class Outbox:
     def _change_clock(self, boot: str, now: int) -> None:
         """Nobody knows how long the power was off: ages are unknown, and no airtime has accrued."""
         ledger = self.ledger
-        ledger.boot, ledger.budget.at_s, ledger.promised_s = boot, now, None
+        ledger.boot, ledger.budget.at_s = boot, now
+        ledger.promised_s = now + resume_s(ledger.pause_s) if ledger.pause_s else None
         ledger.fire_s = None if ledger.fire_s is None else now
         for each in self.waiting.values():
             each.made_s, each.due_s = None, now

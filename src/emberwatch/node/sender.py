@@ -20,8 +20,8 @@ from emberwatch.radio.policy import (
 
 log = logging.getLogger(__name__)
 
-# Apart from alarms, only the newest of a kind waits. These also lose their point in their episode.
-_SUPERSEDES = {"alarm": "suspected", "end": "reminder"}
+# Apart from alarms, only the newest in a role waits. These also lose their point in their episode.
+_SUPERSEDES = {"alarm": ("suspected", "reminder"), "end": ("reminder",)}
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,11 @@ class Status:
     sound_fault: str | None = None
     picture_fault: str | None = None
     sensitivity: str = "normal"
+
+    @property
+    def faulty(self) -> bool:
+        """No alarm can be confirmed, so the server wakes people for `suspected`."""
+        return bool(self.sound_fault or self.picture_fault)
 
     def has_new_fault(self, told: "Status") -> bool:
         sound, picture = self.sound_fault, self.picture_fault
@@ -52,6 +57,7 @@ class Sender:
         self._outbox, self._ledger, self._link = outbox, outbox.ledger, link
         self._battery = battery
         self._told: Status | None = None
+        self._told_episode: int | None = None
         self._flight: _Flight | None = None
         self._joins = self._join_due_s = 0
         self._problem: str | None = None
@@ -59,27 +65,24 @@ class Sender:
     @property
     def settled(self) -> bool:
         """Every alarm has its receipt, and every `suspected` has been sent."""
-        return self._flight is None and not any(
-            each.uplink.kind == "alarm" or (each.uplink.kind == "suspected" and not each.tries)
-            for each in self._outbox.waiting.values()
-        )
+        return not (self._flight or self._waiting("alarm") or self._unsent())
 
     def post(self, now: float, report: Report) -> None:
         """From here on, a power cut cannot lose it."""
-        uplink = Uplink.of(report, self._outbox.next_sequence())
-        self._ledger.episode = report.episode
-        if uplink.kind in ("alarm", "suspected"):
-            self._ledger.fire_s = int(now)
+        ledger = self._ledger
+        posted = Waiting(Uplink.of(report, self._outbox.next_sequence()), made_s=int(now))
+        if posted.role == "suspected" and not self._unsent():
+            posted.new = ledger.fire_s is None or report.episode != ledger.episode
+        ledger.episode = report.episode
+        if posted.role in ("alarm", "suspected"):
+            ledger.fire_s = int(now)
             self._joins = self._join_due_s = 0
-        elif uplink.kind == "end":
-            self._ledger.fire_s = None
-        outdated = self._waiting(uplink.kind) if uplink.kind != "alarm" else []
-        outdated += [
-            each
-            for each in self._waiting(_SUPERSEDES.get(uplink.kind))
-            if each.uplink.episode == uplink.episode
-        ]
-        self._outbox.save(Waiting(uplink, made_s=int(now)), done=outdated)
+        elif posted.role == "end":
+            ledger.fire_s = None
+        outdated = self._waiting(posted.role) if posted.role != "alarm" else []
+        superseded = self._waiting(*_SUPERSEDES.get(posted.role, ()))
+        outdated += [each for each in superseded if each.uplink.episode == report.episode]
+        self._outbox.save(posted, done=outdated)
 
     def step(self, now: float, status: Status) -> list[Downlink]:
         """Call about once a second. Gives the server's commands, other than receipts."""
@@ -102,16 +105,20 @@ class Sender:
             log.warning("link: %s", self._problem or "up")
         self._ledger.budget.refill(int(now))
         if self._link.state == "unjoined":
-            self._join(int(now))
+            self._join(int(now), status)
         elif self._link.state == "ready":
             self._send_next(int(now), status)
         return commands
 
-    def _waiting(self, kind: str | None) -> list[Waiting]:
+    def _waiting(self, *roles: str) -> list[Waiting]:
         """Newest first."""
-        return [
-            each for each in reversed(self._outbox.waiting.values()) if each.uplink.kind == kind
-        ]
+        return [each for each in reversed(self._outbox.waiting.values()) if each.role in roles]
+
+    def _unsent(self) -> list[Waiting]:
+        return [each for each in self._waiting("suspected") if not each.tries]
+
+    def _owes(self, now: int) -> bool:
+        return self._ledger.promised_s is not None and self._ledger.promised_s <= now
 
     def _wanted(self, now: int, status: Status) -> Iterator[tuple[Waiting | None, Urgency]]:
         """What would go now if airtime were free, most pressing first. None is a heartbeat."""
@@ -120,8 +127,8 @@ class Sender:
         for each in new:
             if each.due_s <= now:
                 yield each, Urgency.OWED if each.tries else Urgency.ALARM
-        unsent = [each for each in suspected if not each.tries]
-        yield from ((each, Urgency.SUSPECTED) for each in unsent)
+        for each in (unsent := self._unsent()):
+            yield each, Urgency.ALARM if status.faulty else Urgency.SUSPECTED
 
         # An episode's later news must not overtake its alarm.
         held = {each.uplink.episode for each in new}
@@ -129,17 +136,25 @@ class Sender:
         later = [each for each in later if each.uplink.episode not in held]
         # Any message does a heartbeat's job. This is also how `suspected` goes a second time.
         best = next(iter(unsent + alarms + suspected + later), None)
-        if self._ledger.promised_s is None:
+        if self._told is None:
             yield best, Urgency.SUSPECTED
-        elif self._ledger.promised_s <= now:
+        if self._owes(now):
             yield best, Urgency.OWED
-        if status != self._told:
-            fault = status.has_new_fault(self._told or Status())
-            yield None, Urgency.FAULT if fault else Urgency.ROUTINE
+        if self._told and status != self._told:
+            yield None, self._urgency_of(status, self._told)
+        for each in later:
+            if each.role == "end" and each.uplink.episode == self._told_episode:
+                yield each, Urgency.END
         for each in alarms[:1]:
             if not each.new and each.tries < QUICK_TRIES and each.due_s <= now:
                 yield each, Urgency.ROUTINE
         yield from ((each, Urgency.ROUTINE) for each in later)
+
+    def _urgency_of(self, status: Status, told: Status) -> Urgency:
+        if not status.has_new_fault(told):
+            return Urgency.ROUTINE
+        # The first fault in an episode wakes people: the fire may have taken the sensor.
+        return Urgency.FAULT if self._ledger.fire_s is None or told.faulty else Urgency.OWED
 
     def _send_next(self, now: int, status: Status) -> None:
         self._joins = self._join_due_s = 0
@@ -179,7 +194,10 @@ class Sender:
             return
         uplink = flight.uplink
         log.info("sent %s, sequence %d", uplink.kind, uplink.sequence % 0x10000)
-        self._told, self._ledger.promised_s = flight.status, now + flight.pause_s
+        self._told = flight.status
+        self._ledger.promised_s, self._ledger.pause_s = now + flight.pause_s, flight.pause_s
+        if uplink.kind != "heartbeat":
+            self._told_episode = uplink.episode
         waiting = self._outbox.waiting.get(uplink.sequence)
         if waiting is None:
             self._outbox.save()
@@ -191,7 +209,7 @@ class Sender:
                 self._link.rejoin()
             waiting.new &= waiting.tries < QUICK_TRIES
             self._outbox.save(waiting)
-        elif uplink.kind == "suspected" and waiting.tries == 1:
+        elif waiting.role == "suspected" and waiting.tries == 1:
             self._outbox.save(waiting)
         else:
             self._outbox.save(done=[waiting])
@@ -208,10 +226,11 @@ class Sender:
             each.tries = each.due_s = 0
         self._outbox.save(*old, done=delivered)
 
-    def _join(self, now: int) -> None:
+    def _join(self, now: int, status: Status) -> None:
         budget, airtime_us = self._ledger.budget, self._link.airtime_us
-        urgent = self._joins < QUICK_TRIES and bool(self._waiting("alarm"))
-        urgency = Urgency.OWED if urgent else Urgency.SUSPECTED
+        quick = self._joins < QUICK_TRIES
+        urgent = quick and bool(self._waiting("alarm") or (status.faulty and self._unsent()))
+        urgency = Urgency.OWED if urgent or (quick and self._owes(now)) else Urgency.SUSPECTED
         if now < self._join_due_s or budget.wait_s(airtime_us, urgency):
             return
         self._joins += 1

@@ -49,6 +49,6 @@ UPLINK = (
 DOWNLINK = (
     Field("version", 3),
     Field("command", 5, ("receipt", "close", "sensitivity", "dismiss")),
-    # The sequence received, the episode to close or dismiss, or the index of a sensitivity in UPLINK.
+    # The sequence received, the episode to close or dismiss, or a sensitivity's index in UPLINK.
     Field("value", 16),
 )

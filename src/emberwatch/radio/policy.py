@@ -13,7 +13,7 @@ LEGAL_BURST_US, LEGAL_REFILL_US_PER_S = 9_000_000, 6_666
 # 30 s in any day, The Things Network's fair use.
 FAIR_BURST_US, FAIR_REFILL_US_PER_S = 12_000_000, 208
 # What less urgent messages must leave of the fair burst, so that they cannot crowd out the rest.
-FAULT_LEAVES_US, ROUTINE_LEAVES_US = FAIR_BURST_US // 4, FAIR_BURST_US // 2
+FAULT_LEAVES_US, ROUTINE_LEAVES_US = 4_500_000, 6_000_000
 
 HEARTBEAT_US_PER_S = 138  # Two thirds of the fair refill.
 SHORTEST_HEARTBEAT_S = 900
@@ -28,11 +28,12 @@ JITTER_S = 8  # Neighbours that one fire woke together should not retry together
 
 
 class Urgency(IntEnum):
-    ALARM = 0  # A new alarm's first try: it may take all that is legal.
+    ALARM = 0  # The first try of what wakes people: it may take all that is legal.
     OWED = 1  # Its quick retries, and a promised message: beyond fair use if need be.
-    SUSPECTED = 2
-    FAULT = 3
-    ROUTINE = 4
+    END = 2  # Until it comes, the server pairs the episode with its neighbours'.
+    SUSPECTED = 3
+    FAULT = 4
+    ROUTINE = 5
 
 
 @dataclass
@@ -53,7 +54,8 @@ class Budget:
         """How long until a frame may go: 0 if now."""
         legal = airtime_us if urgency == Urgency.ALARM else 2 * airtime_us  # Room for an alarm.
         fair = {
-            Urgency.SUSPECTED: 2 * airtime_us,  # With the message that it promises.
+            Urgency.END: airtime_us,
+            Urgency.SUSPECTED: 3 * airtime_us,  # With the message that it promises, and its end.
             Urgency.FAULT: airtime_us + FAULT_LEAVES_US,
             Urgency.ROUTINE: airtime_us + ROUTINE_LEAVES_US,
         }.get(urgency, 0)
@@ -89,6 +91,15 @@ def pause_s(budget: Budget, airtime_us: int, urgency: Urgency, since_fire_s: int
     next_one = Urgency.OWED if urgency in (Urgency.ALARM, Urgency.SUSPECTED) else Urgency.ROUTINE
     off_time = _ceiling(airtime_us, OFF_TIME_US_PER_S)
     return min(max(WATCH_S, since_fire_s, off_time, budget.wait_s(airtime_us, next_one)), longest)
+
+
+def resume_s(pause: int) -> int:
+    """How soon after a power cut the message is owed that was promised within `pause`.
+
+    A short promise is probably overdue. A long one starts again, or a node that keeps browning out
+    would spend beyond fair use at every start.
+    """
+    return 0 if pause < SHORTEST_HEARTBEAT_S else pause
 
 
 def _ceiling(amount: int, unit: int) -> int:

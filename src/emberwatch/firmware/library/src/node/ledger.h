@@ -13,10 +13,10 @@ typedef struct {
 
 typedef struct {
     uint8_t format, episode, configured, sensitivity;
-    uint16_t sequence, spare;
+    uint16_t sequence, pause_s; /* The length of the last promise, or 0. */
     int32_t fire_s;
     Budget budget;
-    Waiting alarm, suspected, reminder, end;
+    Waiting alarm, suspected, reminder, end; /* A repeated `suspected` waits as a reminder. */
     uint32_t checksum;
 } Ledger;
 

@@ -12,7 +12,7 @@ static Ledger ledger;
 static struct {
     emberwatch_region region;
     uint32_t clock_ms;
-    int32_t now, promised_s, heard_s, hold_s, joins, join_due_s;
+    int32_t now, promised_s, heard_s, hold_s, joins, join_due_s, told_episode;
     uint8_t episodes_before; /* What the listener's numbers count on from. */
     bool joined, has_told;
     bool prepaid; /* What is stored has paid for a frame that the modem refused. */
@@ -42,18 +42,28 @@ static bool is_new_alarm(const Waiting *w) {
     return w->report.kind == EMBERWATCH_ALARM && w->tries < QUICK_TRIES;
 }
 
+static Waiting *unsent(void) { return ledger.suspected.tries ? NULL : if_waiting(&ledger.suspected); }
+
+static bool is_faulty(emberwatch_status s) { return s.sound_fault || s.picture_fault; }
+
+static void supersede(Waiting *w) {
+    if (w->report.episode == ledger.episode) drop(w);
+}
+
 static void post(emberwatch_report report) {
-    ledger.episode = report.episode += sender.episodes_before;
-    Waiting *place = &ledger.reminder, *superseded = NULL;
+    report.episode += sender.episodes_before;
+    bool repeats = !unsent() && ledger.fire_s != UNKNOWN && report.episode == ledger.episode;
+    ledger.episode = report.episode;
+    Waiting *place = &ledger.reminder;
     if (report.kind == EMBERWATCH_END) {
-        place = &ledger.end, superseded = &ledger.reminder, ledger.fire_s = UNKNOWN;
-    } else if (report.kind != EMBERWATCH_REMINDER) {
-        bool alarm = report.kind == EMBERWATCH_ALARM;
-        place = alarm ? &ledger.alarm : &ledger.suspected;
-        superseded = alarm ? &ledger.suspected : NULL;
-        ledger.fire_s = sender.now, sender.joins = sender.join_due_s = 0;
+        place = &ledger.end, supersede(&ledger.reminder), ledger.fire_s = UNKNOWN;
+    } else if (report.kind == EMBERWATCH_ALARM) {
+        place = &ledger.alarm, supersede(&ledger.suspected), supersede(&ledger.reminder);
+    } else if (report.kind == EMBERWATCH_SUSPECTED && !repeats) {
+        place = &ledger.suspected;
     }
-    if (superseded && superseded->report.episode == report.episode) drop(superseded);
+    if (place == &ledger.alarm || place == &ledger.suspected)
+        ledger.fire_s = sender.now, sender.joins = sender.join_due_s = 0;
     *place = (Waiting){report, ++ledger.sequence, .made_s = sender.now};
     store();
 }
@@ -104,23 +114,31 @@ static Waiting *unless_held(Waiting *w) {
     return held ? NULL : if_waiting(w);
 }
 
-static Choice choose(int32_t airtime_us) {
-    Waiting *alarm = if_waiting(&ledger.alarm), *suspected = if_waiting(&ledger.suspected);
-    Waiting *unsent = suspected && !suspected->tries ? suspected : NULL;
-    Waiting *later = unless_held(&ledger.reminder) ?: unless_held(&ledger.end);
-    Waiting *best = unsent ?: alarm ?: suspected ?: later; /* Any does a heartbeat's job. */
-    emberwatch_status is = sender.status, was = sender.told;
+static Urgency urgency_of(emberwatch_status is, emberwatch_status was) {
     bool new_fault = (is.sound_fault && is.sound_fault != was.sound_fault) ||
                      (is.picture_fault && is.picture_fault != was.picture_fault);
+    if (!new_fault) return URGENCY_ROUTINE;
+    return ledger.fire_s == UNKNOWN || is_faulty(was) ? URGENCY_FAULT : URGENCY_OWED;
+}
+
+static Choice choose(int32_t airtime_us) {
+    Waiting *alarm = if_waiting(&ledger.alarm), *end = unless_held(&ledger.end);
+    Waiting *later = unless_held(&ledger.reminder) ?: end;
+    /* Any message does a heartbeat's job. */
+    Waiting *best = unsent() ?: alarm ?: if_waiting(&ledger.suspected) ?: later;
+    emberwatch_status is = sender.status, was = sender.told;
 
     Choice choice = {.in_s = INT32_MAX};
     if (is_new_alarm(&ledger.alarm))
         offer(&choice, airtime_us, alarm, alarm->tries ? URGENCY_OWED : URGENCY_ALARM, alarm->due_s);
-    if (unsent) offer(&choice, airtime_us, unsent, URGENCY_SUSPECTED, 0);
-    Urgency promise = sender.has_told ? URGENCY_OWED : URGENCY_SUSPECTED;
-    offer(&choice, airtime_us, best, promise, sender.promised_s);
-    if (!sender.has_told || memcmp(&is, &was, sizeof is))
-        offer(&choice, airtime_us, NULL, new_fault ? URGENCY_FAULT : URGENCY_ROUTINE, 0);
+    if (unsent())
+        offer(&choice, airtime_us, unsent(), is_faulty(is) ? URGENCY_ALARM : URGENCY_SUSPECTED, 0);
+    if (!sender.has_told) offer(&choice, airtime_us, best, URGENCY_SUSPECTED, 0);
+    offer(&choice, airtime_us, best, URGENCY_OWED, sender.promised_s);
+    if (sender.has_told && memcmp(&is, &was, sizeof is))
+        offer(&choice, airtime_us, NULL, urgency_of(is, was), 0);
+    if (end && end->report.episode == sender.told_episode)
+        offer(&choice, airtime_us, end, URGENCY_END, 0);
     if (later) offer(&choice, airtime_us, later, URGENCY_ROUTINE, 0);
     return choice;
 }
@@ -133,7 +151,6 @@ static void count_try(Waiting *w, int32_t airtime_us) {
     } else if (w != &ledger.suspected || w->tries > 1) {
         drop(w);
     }
-    store();
 }
 
 static void send(Choice choice, int32_t airtime_us) {
@@ -166,7 +183,8 @@ static void send(Choice choice, int32_t airtime_us) {
         return;
     }
     sender.has_told = true, sender.told = sender.status, sender.promised_s = sender.now + pause;
-    if (choice.waiting) count_try(choice.waiting, airtime_us);
+    if (choice.waiting) sender.told_episode = w->report.episode, count_try(choice.waiting, airtime_us);
+    if (choice.waiting || pause != ledger.pause_s) ledger.pause_s = (uint16_t)pause, store();
     receive();
 }
 
@@ -182,9 +200,12 @@ static int32_t send_next(void) {
 
 static int32_t join(void) {
     int32_t airtime_us = REGIONS[sender.region].join_us;
-    bool urgent = sender.joins < QUICK_TRIES && if_waiting(&ledger.alarm);
+    bool urgent = if_waiting(&ledger.alarm) || (is_faulty(sender.status) && unsent());
     Choice choice = {.in_s = INT32_MAX};
-    offer(&choice, airtime_us, NULL, urgent ? URGENCY_OWED : URGENCY_SUSPECTED, sender.join_due_s);
+    offer(&choice, airtime_us, NULL, URGENCY_SUSPECTED, sender.join_due_s);
+    if (sender.joins < QUICK_TRIES)
+        offer(&choice, airtime_us, NULL, URGENCY_OWED,
+              most(sender.join_due_s, urgent ? 0 : sender.promised_s));
     if (choice.in_s) return choice.in_s;
     sender.join_due_s = sender.now + retry_s(++sender.joins, airtime_us, ledger.sequence);
     spend(&ledger.budget, airtime_us);
@@ -201,6 +222,8 @@ void emberwatch_sender_start(emberwatch_region region, emberwatch_sensitivity se
         ledger.configured = ledger.sensitivity = sensitivity;
     memset(&sender, 0, sizeof sender);
     sender.region = region, sender.clock_ms = emberwatch_board_ms();
+    sender.promised_s = ledger.pause_s ? resume_s(ledger.pause_s) : INT32_MAX;
+    sender.told_episode = UNKNOWN;
     sender.episodes_before = ledger.episode, sender.status.sensitivity = ledger.sensitivity;
 }
 
