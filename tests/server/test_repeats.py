@@ -25,14 +25,24 @@ def test_one_uplink_again_48_s_later_is_one_message_and_one_notice(forest, wrap,
     assert len(forest.notices()) == 1
 
 
-@pytest.mark.parametrize("wrap", [chirpstack, things_stack, over_ip])
-def test_retries_count_once_and_each_gets_a_receipt(forest, wrap):
+@pytest.mark.parametrize(("wrap", "receipts"), [(chirpstack, 4), (things_stack, 4), (over_ip, 7)])
+def test_retries_count_once_and_a_lost_receipt_is_sent_again(forest, wrap, receipts):
     start, ages = forest.clock(), [0, 20, 95, 700, 5000, 90_000, None]
     for counter, age in enumerate(ages):
         forest.clock.now = start + (100_000 if age is None else age)
         forest.publish(wrap(replace(ALARM, age_s=age), counter=counter, at=forest.clock()))
     assert len(forest.items("messages")) == len(forest.items("incidents")) == 1
-    assert [downlink for _, downlink in forest.downlinks()] == [Downlink("receipt", 1)] * len(ages)
+    assert [downlink for _, downlink in forest.downlinks()] == [Downlink("receipt", 1)] * receipts
+
+
+@both_dialects
+@pytest.mark.parametrize("tries", [[[0], [20]], [[0, 20, 50, 110, 230]]], ids=["live", "backlog"])
+def test_only_one_receipt_is_ahead_of_a_close(forest, wrap, tries):
+    start = forest.clock() - 300
+    for ages in tries:
+        forest.publish(*(wrap(replace(ALARM, age_s=a), counter=a, at=start + a) for a in ages))
+    forest.close()
+    assert [downlink.command for _, downlink in forest.downlinks()] == ["receipt", "dismiss"]
 
 
 def test_only_alarms_get_receipts(forest):

@@ -153,7 +153,7 @@ def test_two_copies_act_as_one(tmp_path, mosquitto, postgres, sink, sharing):
         alarms = [chirpstack(device=eui(n)) for n in range(6) for _ in range(2)]
         network.publish(*alarms, *heartbeats(200))
         until(lambda: two.total("messages") == 206 and sink.notices)
-        until(lambda: len(network.received) == (12 if sharing else 24))
+        until(lambda: len(network.received) == (6 if sharing else 12))
         [incident] = one.items("incidents")
         assert (len(incident["devices"]), len(sink.notices)) == (6, 1)
         for page in ("", "map.json", "incidents/1", "nodes?q=x", "system", "cap.atom", "cap/1.xml"):

@@ -29,6 +29,7 @@ def record(shift: Shift, batch: Sequence[Arrival | Skipped]) -> None:
     for message in db.scalars(alike.options(joinedload(Message.part_of))):
         known[message.identity].append(message)
 
+    receipts: dict[tuple[Node, int], None] = {}  # One serves all the tries in a backlog.
     for arrival, identity in arrivals:
         device = arrival.device
         if not (node := nodes.get(device)):
@@ -49,10 +50,17 @@ def record(shift: Shift, batch: Sequence[Arrival | Skipped]) -> None:
             known[identity].append(message)
             if message.kind != "heartbeat":
                 incidents.consider(shift, node, message, recent[device])
-        if arrival.uplink.kind == "alarm":  # A repeat means that the last receipt was lost.
-            shift.tell_node(node, Downlink("receipt", arrival.uplink.sequence))
+        if arrival.uplink.kind == "alarm" and not _fetches_receipt(arrival, first):
+            receipts[node, arrival.uplink.sequence] = None
+    for node, sequence in receipts:
+        shift.tell_node(node, Downlink("receipt", sequence))
     for name, count in counts.items():
         shift.fact(name).value += count
+
+
+def _fetches_receipt(arrival: Arrival, first: Message | None) -> bool:
+    """By radio, a receipt waits for the next try. Only the one after shows that it was lost."""
+    return arrival.network != "mqtt" and first is not None and first.repeats % 2 == 1
 
 
 def _message(arrival: Arrival, identity: str, heard_at: float, now: float) -> Message:
