@@ -138,6 +138,11 @@ def test_a_suspicion_then_a_new_fault_wakes(forest, kind):
     assert causes(forest) == ["fault"]
 
 
+def test_a_suspicion_that_waited_while_its_own_sensor_failed_wakes(forest):
+    forest.send("oak", "suspected", age_s=200, sound_fault="dead", **HEARS)
+    assert causes(forest) == ["fault"]
+
+
 @pytest.mark.parametrize(("metres", "expected"), [(900, ["neighbours"]), (1100, [])])
 @pytest.mark.parametrize("order", [(HEARS, SEES), (SEES, HEARS)])
 def test_one_hears_and_a_neighbour_sees(forest, metres, expected, order):

@@ -34,8 +34,10 @@ def consider(shift: Shift, node: Node, message: Message, known: list[Episode]) -
             _raise(shift, episode, "alarm", known, message)
         return
     sees = (message.picture or 0) > (message.sound or 0)
-    if not episode.incident and (message.sound_fault if sees else message.picture_fault):
-        _raise(shift, episode, "unconfirmable", known, message)
+    if not episode.incident and (message.sound_fault or message.picture_fault):
+        # If it is the suspecting sensor's own fault, that came while the message waited.
+        other = message.sound_fault if sees else message.picture_fault
+        _raise(shift, episode, "unconfirmable" if other else "fault", known, message)
     # Neighbours that only hear share the same rain.
     partners = _neighbours(
         shift,
