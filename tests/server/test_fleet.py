@@ -49,8 +49,10 @@ def test_import_from_the_command_line(forest, emberwatch, tmp_path):
 
 def test_an_export_holds_no_formula_and_imports_again(forest):
     listing = {"-oak": ("=1+1", (-43.5, 0.00001)), "elm": ("'t Olm, “é”", None)}
+    listing["0012345678901e10"] = ("1/2", None)
     with forest.desk.shift() as shift:
         fleet.enlist(shift, listing)
     exported = "".join(COLLECTIONS["nodes"].csv(forest.desk.database))
     assert "'-oak,'=1+1,-43.5," in exported
+    assert "'0012345678901e10,'1/2," in exported
     assert fleet.read_listing(exported.encode(), "export") == listing

@@ -86,8 +86,7 @@ def _read_row(row: Row) -> tuple[str, tuple[str, Place | None]]:
     if not NODE.fullmatch(device):
         raise row.error(f"device is {device[:110]!r}: not 16 hexadecimal digits, nor a node's name")
     try:
-        name = re.sub("^'(?=[-=+@'])", "", row["name"])  # As our own export guards it.
-        return device, (read_name(name), read_place(row["latitude"], row["longitude"]))
+        return device, (read_name(row.text("name")), read_place(row["latitude"], row["longitude"]))
     except EmberwatchError as error:
         raise row.error(str(error)) from None
 

@@ -13,6 +13,7 @@ from emberwatch.server.duty import summary
 from emberwatch.server.store.database import Database
 from emberwatch.server.store.schema import Episode, Incident, Message, Node
 from emberwatch.server.text import iso
+from emberwatch.tables import as_text
 
 Record = dict[str, Any]
 
@@ -77,10 +78,9 @@ def incident_record(incident: Incident) -> Record:
 
 
 def _cell(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     if isinstance(value, list):
         value = " ".join(value)
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@'")) else value
+    return as_text(value) if isinstance(value, str) else value
 
 
 def _plain(query: Select[*tuple[Any, ...]], key: InstrumentedAttribute[Any]) -> Collection:
