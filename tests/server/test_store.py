@@ -15,6 +15,12 @@ def test_the_migrations_make_the_schema(tmp_path, postgres):
             assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
 
 
+def test_the_database_is_private_in_a_folder_that_is_not(tmp_path):
+    tmp_path.chmod(0o755)
+    with Database(tmp_path).writing():
+        assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o600}
+
+
 def test_a_later_releases_database_is_refused(tmp_path):
     with Database(tmp_path).writing() as db:
         db.execute(text("UPDATE alembic_version SET version_num = '9999'"))

@@ -29,9 +29,11 @@ _WRITE_LOCKS = {
 class Database:
     def __init__(self, folder: Path, url: str | None = None) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        file = str(folder / "emberwatch.db")
-        self.name = without_password(url) if url else file
-        self.engine = _engine(url or URL.create("sqlite", database=file))
+        file = folder / "emberwatch.db"
+        if not url and not file.exists():  # The folder may be an older one that others can read.
+            file.touch(mode=0o600)
+        self.name = without_password(url) if url else str(file)
+        self.engine = _engine(url or URL.create("sqlite", database=str(file)))
         self._turn = threading.Lock()
         try:
             self._migrate()
