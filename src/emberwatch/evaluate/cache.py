@@ -2,16 +2,17 @@
 
 import hashlib
 import json
-import os
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_cache_path
+
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "emberwatch/scores"
+    return user_cache_path("emberwatch") / "scores"
 
 
 def cached(key: object, compute: Callable[[], list[Any]]) -> list[Any]:

@@ -109,7 +109,7 @@ def runs(figures: Figures) -> Figure:
     for plot, sensor in zip(axes, SENSORS, strict=True):
         own = figures["detail"][sensor]
         plot.plot(THRESHOLDS, own["shortest_true"], color=FIRE, label="shortest true run")
-        plot.plot(THRESHOLDS, own["longest_false"], color=QUIET, label="longest false run")
+        plot.plot(THRESHOLDS, own["longest_false"], "--", color=QUIET, label="longest false run")
         plot.set(title=sensor.capitalize(), xlabel="Threshold", ylabel="Scores in a row")
     axes[1].legend(frameon=False)
     return figure

@@ -18,7 +18,7 @@ from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.features import Samples
 from emberwatch.detect.health import sound_symptom
 from emberwatch.detect.scores import Sensor
-from emberwatch.detect.sensors import Ear, Eye, as_view
+from emberwatch.detect.sensors import Ear, Eye, Steps, as_view
 from emberwatch.evaluate.cache import cached
 from emberwatch.evaluate.material import SECTION_S, SLIDE_S, Material, Section, Size
 from emberwatch.evaluate.playback import Reel, Step, Still
@@ -75,7 +75,7 @@ class Scores:
             )
             ear, rows = Ear(self.bundle), []
             for window in drawn:
-                steps = _listen(ear, self.bundle, window.samples)
+                steps = listen(ear, self.bundle, [window.samples])
                 whole = [score for _, score in steps[settings.window_s // settings.step_s - 1 :]]
                 added = window.added and number[window.added]
                 rows.append((number[window.item], added, window.noise, sum(whole) / len(whole)))
@@ -131,20 +131,20 @@ def score_steps(bundle: Bundle, samples: Samples) -> list[Step]:
     size, count = settings.step_samples, len(samples) // settings.step_samples
     period = next((n for n in range(1, count) if _repeats(samples, n * size)), count)
     needed = period + settings.window_s // settings.step_s - 1
-    steps = _listen(Ear(bundle), bundle, samples[: needed * size])
+    steps = listen(Ear(bundle), bundle, [samples[: needed * size]])
     while len(steps) < count:
         steps.append(steps[-period])
     return steps
 
 
-def _listen(ear: Ear, bundle: Bundle, samples: Samples) -> list[Step]:
+def listen(ear: Ear, bundle: Bundle, chunks: Iterable[Samples]) -> list[Step]:
     """Until a whole window has been heard the score is 0, and nothing asks for it."""
     settings = bundle.settings.features
-    size, steps = settings.step_samples, []
-    for end in range(size, len(samples) + 1, size):
-        step = samples[end - size : end]
+    cutter, steps = Steps(settings.step_samples), []
+    for number, step in enumerate((step for chunk in chunks for step in cutter.cut(chunk)), 1):
         ear.take(step)
-        steps.append((sound_symptom(step), ear.score() if end >= settings.window_samples else 0))
+        whole = number * settings.step_s >= settings.window_s
+        steps.append((sound_symptom(step), ear.score() if whole else 0))
     return steps
 
 

@@ -9,11 +9,12 @@ from pathlib import Path
 import av
 import numpy as np
 
-from emberwatch.corpus.manifest import Item
+from emberwatch.corpus.manifest import LABELS, Item
 from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.events import Report
 from emberwatch.detect.features import Samples
 from emberwatch.detect.frames import CAMERA_HEIGHT, CAMERA_WIDTH, as_camera
+from emberwatch.detect.sensors import Ear
 from emberwatch.detect.settings import SAMPLE_RATE
 from emberwatch.evaluate.material import (
     PAPER_SECTIONS,
@@ -24,8 +25,9 @@ from emberwatch.evaluate.material import (
     paper_order,
 )
 from emberwatch.evaluate.playback import Playback, Reel
-from emberwatch.evaluate.scoring import score_steps, score_still
+from emberwatch.evaluate.scoring import listen, score_still
 from emberwatch.media.pictures import read_picture
+from emberwatch.tables import as_text
 
 TWICE = (18, 19, 23, 24)  # As in the paper's film, four sections run twice as long: an hour in all.
 
@@ -60,8 +62,9 @@ def plan(
 def write_video(material: Material, parts: Sequence[Part], path: Path) -> None:
     with av.open(str(path), "w", format="matroska") as container:
         video = container.add_stream("libx264", 1, {"qp": "0", "g": str(SLIDE_S), "preset": "fast"})
-        video.width, video.height, video.pix_fmt = CAMERA_WIDTH, CAMERA_HEIGHT, "gray"
-        video.codec_context.color_range = av.video.reformatter.ColorRange.JPEG
+        codec = video.codec_context
+        codec.width, codec.height, codec.pix_fmt = CAMERA_WIDTH, CAMERA_HEIGHT, "gray"
+        codec.color_range = av.video.reformatter.ColorRange.JPEG
         audio = container.add_stream("flac", SAMPLE_RATE, layout="mono", format="s16")
         for number, (item, samples) in enumerate(_slides(material, parts)):
             grey = np.array(as_camera(read_picture(item.path)))
@@ -79,22 +82,15 @@ def write_labels(parts: Sequence[Part], path: Path) -> None:
         writer = csv.writer(file)
         writer.writerow(["start_s", "end_s", "label", "level", "sound", "added", "pictures"])
         for part, end in zip(parts, accumulate(part.seconds for part in parts), strict=True):
-            section = part.section
-            label = "fire" if section.fire else "no_fire"
-            # The leading "./" keeps a spreadsheet from reading a file's name as a formula.
-            first, added, *slides = (
-                f"./{i.file}" for i in (section.item, section.added, *part.slides)
-            )
-            writer.writerow(
-                [end - part.seconds, end, label, section.noise, first, added, " ".join(slides)]
-            )
+            section, label = part.section, LABELS[part.section.fire]
+            files = section.item.file, section.added.file, " ".join(s.file for s in part.slides)
+            writer.writerow([end - part.seconds, end, label, section.noise, *map(as_text, files)])
 
 
 def expected(bundle: Bundle, material: Material, parts: Sequence[Part]) -> list[Report]:
     """What the evaluation makes of these parts, played as one source."""
-    items, sounds = zip(*_slides(material, parts), strict=True)
-    steps = score_steps(bundle, np.concatenate(sounds))
-    stills = [score_still(bundle, item) for item in items]
+    steps = listen(Ear(bundle), bundle, (sound for _, sound in _slides(material, parts)))
+    stills = [score_still(bundle, item) for part in parts for item in part.slides * part.rounds]
     reel = Reel(bundle.settings.features, steps, stills, SLIDE_S)
     return [event for event in Playback(reel, bundle.rule()).events() if isinstance(event, Report)]
 
