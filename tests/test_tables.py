@@ -50,7 +50,8 @@ def test_a_doubtful_table_names_the_cause(text, cause):
 
 
 def test_words_ignore_case_and_spacing():
-    row = Row("a.csv", 2, {"label": "No-Fire", "split": "dev"})
+    row = Row("a.csv", 2, {"label": "No-Fire", "truth": "NoFire", "split": "dev"})
+    assert row.word("truth", ["fire", "no_fire"]) == "no_fire"
     assert row.word("label", ["fire", "no_fire"]) == "no_fire"
     with pytest.raises(EmberwatchError, match="line 2: split is 'dev', not one of train, test"):
         row.word("split", ["train", "test"])

@@ -65,7 +65,7 @@ def librosa_features(name, minutes):
 
 
 def _on_each_minute(work, minutes, whole=False):
-    """We take 4 s at a time, as the detector does. librosa is quicker on a whole minute."""
+    """We take 4 s at a time, as the detector does. librosa gets a whole minute at once."""
     parts = inputs.minute().reshape(1 if whole else 15, -1)
     work(parts[0])  # librosa compiles on its first call.
     return lambda: deque((work(part) for _ in range(minutes) for part in parts), 0)

@@ -89,10 +89,12 @@ def like_sounds(marks: Sequence[Marks]) -> Pairs:
 def _peaks(samples: Samples) -> tuple[Marks, Marks]:
     frames = sliding_window_view(np.pad(samples, (0, FRAME)), FRAME)[::HOP]
     taper = np.hanning(FRAME).astype(np.float32)
-    blocks = np.split(frames, range(512, len(frames), 512))
-    levels = np.concatenate([np.abs(np.fft.rfft(block * taper)[:, BINS]) for block in blocks])
+    # For speed: blocks that fit the cache, and a norm, without which NumPy works in doubles.
+    blocks = np.split(frames, range(32, len(frames), 32))
+    spectra = (np.fft.rfft(block * taper, norm="forward") for block in blocks)
+    levels = np.concatenate([np.abs(spectrum[:, BINS]) for spectrum in spectra])
     highest = _highest_near(_highest_near(levels, PEAK_FRAMES).T, PEAK_BINS).T
-    times, bins = np.nonzero((levels == highest) & (levels > FRAME / 8))  # Above rounding noise.
+    times, bins = np.nonzero((levels == highest) & (levels > 1 / 8))  # Above rounding noise.
     return times, bins
 
 
