@@ -1,0 +1,1 @@
+"""From a corpus to a bundle. The only place that imports TensorFlow."""
