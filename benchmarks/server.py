@@ -21,7 +21,7 @@ from sqlalchemy import text
 from benchmarks.speed.measuring import peak_mb
 from emberwatch.radio.message import Uplink
 from emberwatch.server.desk import Desk
-from emberwatch.server.duty import fleet, incidents
+from emberwatch.server.duty import fleet, handling
 from emberwatch.server.intake.dialects import Arrival
 from emberwatch.server.settings import Settings
 from emberwatch.server.store.schema import Incident, Message
@@ -51,7 +51,7 @@ def fill(data, nodes, messages):
     )
     with desk.shift() as shift:
         for incident in shift.db.query(Incident).all():
-            incidents.close(shift, incident, "false_alarm", "benchmark")
+            handling.close(shift, incident, "false_alarm", "benchmark")
         shift.db.execute(text("PRAGMA cache_size = -500000"))
         shift.db.execute(copy, [{"round": n, "nodes": nodes} for n in range(messages // nodes)])
         shift.db.execute(text("UPDATE messages SET identity = device || id WHERE sequence = 0"))

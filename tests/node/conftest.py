@@ -1,8 +1,6 @@
 import os
 import pty
 import select
-import socket
-import subprocess
 import threading
 import time
 import tty
@@ -15,7 +13,8 @@ from PIL import Image
 from emberwatch.node.simulated_modem import SimulatedModem
 from emberwatch.radio.message import Downlink, Uplink
 from tests.media.files import bundle_with, noise, write_sound
-from tests.node.world import KEY, wait_for
+from tests.node.world import KEY
+from tests.server.parts import Mosquitto
 
 
 @pytest.fixture
@@ -72,32 +71,10 @@ def terminal():
     os.close(theirs)
 
 
-class Mosquitto:
-    def __init__(self, program, folder):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        self.url, self._process = f"mqtt://node:s3cret@127.0.0.1:{self.port}", None
-        self.table = f'[mqtt]\nurl = "{self.url}"\ndevice = "ridge"'
-        self._command = [program, "-c", folder / "mosquitto.conf"]
-        self._command[-1].write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\n")
-
-    def start(self):
-        def listens():
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", self.port)) == 0
-
-        self._process = subprocess.Popen(self._command, stderr=subprocess.DEVNULL)
-        wait_for(listens)
-
-    def stop(self):
-        if self._process:
-            self._process.kill()
-            self._process.wait()
-
-
 @pytest.fixture
 def mosquitto(program, tmp_path_factory):
-    broker = Mosquitto(program("mosquitto"), tmp_path_factory.mktemp("broker"))
-    broker.start()
-    yield broker
-    broker.stop()
+    """With a password in its `url`, and the `table` that a node's settings need."""
+    with Mosquitto(program("mosquitto"), tmp_path_factory.mktemp("broker")) as broker:
+        broker.url = broker.url.replace("://", "://node:s3cret@")
+        broker.table = f'[mqtt]\nurl = "{broker.url}"\ndevice = "ridge"'
+        yield broker

@@ -117,7 +117,7 @@ def test_a_long_recording_leaves_no_sound_or_picture_on_disk(settings, mosquitto
 def test_a_live_node_feeds_the_watchdog_and_alarms_once_its_broker_is_back(
     settings, mosquitto, tmp_path
 ):
-    mosquitto.stop()
+    mosquitto.kill()
     with NetworkCamera() as camera, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         name = f"emberwatch-test-{os.getpid()}"
         systemd.bind("\0" + name)
@@ -154,7 +154,7 @@ def test_the_broker_link_resumes_by_itself(mosquitto):
             return link.state == state
 
         wait_for(lambda: is_("ready"))
-        mosquitto.stop()
+        mosquitto.kill()
         wait_for(lambda: is_("busy"))
         mosquitto.start()
         wait_for(lambda: is_("ready"))

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import select
 
 from emberwatch.radio.message import Downlink, Uplink
-from emberwatch.server.duty import fleet, incidents
+from emberwatch.server.duty import fleet, handling
 from emberwatch.server.intake import dialects
 from emberwatch.server.outlets.records import COLLECTIONS
 from emberwatch.server.store.schema import Incident, Notice, Outgoing
@@ -50,11 +50,11 @@ class Forest:
 
     def acknowledge(self, number=1):
         with self.desk.shift() as shift:
-            incidents.acknowledge(shift, shift.db.get(Incident, number), "ada")
+            handling.acknowledge(shift, shift.db.get(Incident, number), "ada")
 
     def close(self, number=1, outcome="false_alarm"):
         with self.desk.shift() as shift:
-            incidents.close(shift, shift.db.get(Incident, number), outcome, "ada")
+            handling.close(shift, shift.db.get(Incident, number), outcome, "ada")
 
     def items(self, name):
         with self.desk.database.reading() as db:

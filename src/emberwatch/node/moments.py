@@ -19,10 +19,10 @@ from emberwatch.corpus.files import MOMENT, UNLABELLED, as_wav
 from emberwatch.corpus.manifest import LABELS
 from emberwatch.node.collector import Moment
 from emberwatch.node.config import CollectConfig
+from emberwatch.radio.policy import DAY_S
 
 SPARE_BYTES = 50 * 10**6  # Of the disk, left for the outbox and the system.
 TIDY_EVERY_S = 600
-DAY_S = 86_400
 BLOCK = 4096
 MOST_WAITING = 16
 log = logging.getLogger(__name__)

@@ -12,12 +12,10 @@ from emberwatch.node.link import Link
 from emberwatch.node.moments import Moments
 from emberwatch.node.outbox import Outbox
 from emberwatch.node.sender import Sender, Status
-from emberwatch.radio.layout import UPLINK
+from emberwatch.radio.layout import EPISODES, SENSITIVITIES
 from emberwatch.radio.message import Downlink
 
 log = logging.getLogger(__name__)
-_FIELDS = {field.name: field for field in UPLINK}
-_EPISODES = 1 << _FIELDS["episode"].bits
 
 
 class Node:
@@ -62,7 +60,8 @@ class Node:
         for event in events:
             if isinstance(event, Report):
                 self.sender.post(now, event)
-                log.warning("%s, episode %d", type(event).__name__.lower(), event.episode % 256)
+                kind = type(event).__name__.lower()
+                log.warning("%s, episode %d", kind, event.episode % EPISODES)
             elif isinstance(event, Fault):
                 log.warning("fault: the %s is %s", event.sensor, event.reason)
             elif isinstance(event, Recovered):
@@ -86,18 +85,18 @@ class Node:
                 moments.keep(moment)
         for command in commands:
             if command.command == "dismiss":  # The latest episode that went by that number.
-                moments.dismiss(ledger.episode - (ledger.episode - command.value) % _EPISODES)
+                moments.dismiss(ledger.episode - (ledger.episode - command.value) % EPISODES)
         moments.tidy(now)
 
     def _close(self, episode: int) -> None:
         current = self.detector.episode
-        if current is not None and (current - episode) % _EPISODES == 0:
+        if current is not None and (current - episode) % EPISODES == 0:
             log.info("an operator closed episode %d", episode)
             self.detector.close_episode()
 
     def _set_sensitivity(self, index: int) -> None:
         for name in self._calibrated:
-            if _FIELDS["sensitivity"].values.index(name) == index:
+            if SENSITIVITIES.index(name) == index:
                 log.info("an operator set the sensitivity to %s", name)
                 self.detector.set_sensitivity(name)
                 self._outbox.ledger.sensitivity = name

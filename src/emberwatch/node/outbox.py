@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from emberwatch.detect.settings import Sensitivity
 from emberwatch.errors import EmberwatchError
+from emberwatch.radio.layout import EPISODE_BITS, SEQUENCE_BITS
 from emberwatch.radio.message import Uplink
 from emberwatch.radio.policy import Budget, resume_s
 
@@ -37,8 +38,8 @@ class Waiting:
 class Ledger:
     boot: str = ""  # Names the clock that the times here are on.
     # Random, so that the server takes a wiped node's messages for neither repeats nor muted ones.
-    sequence: int = field(default_factory=lambda: secrets.randbits(16))
-    episode: int = field(default_factory=lambda: secrets.randbits(8))
+    sequence: int = field(default_factory=lambda: secrets.randbits(SEQUENCE_BITS))
+    episode: int = field(default_factory=lambda: secrets.randbits(EPISODE_BITS))
     budget: Budget = field(default_factory=Budget)
     promised_s: int | None = None
     pause_s: int = 0  # The length of that promise.

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from emberwatch.detect.events import Report
 from emberwatch.node.link import Link, Outcome
 from emberwatch.node.outbox import Outbox, Waiting
+from emberwatch.radio.layout import SEQUENCES
 from emberwatch.radio.message import Downlink, MessageError, Uplink
 from emberwatch.radio.policy import (
     PROMISE_SLACK_S,
@@ -193,7 +194,7 @@ class Sender:
         if outcome != "sent":
             return
         uplink = flight.uplink
-        log.info("sent %s, sequence %d", uplink.kind, uplink.sequence % 0x10000)
+        log.info("sent %s, sequence %d", uplink.kind, uplink.sequence % SEQUENCES)
         self._told = flight.status
         self._ledger.promised_s, self._ledger.pause_s = now + flight.pause_s, flight.pause_s
         if uplink.kind != "heartbeat":
@@ -216,7 +217,7 @@ class Sender:
 
     def _receipt(self, sequence: int) -> None:
         alarms = self._waiting("alarm")
-        delivered = [each for each in alarms if each.uplink.sequence % 0x10000 == sequence]
+        delivered = [each for each in alarms if each.uplink.sequence % SEQUENCES == sequence]
         if not delivered:
             return
         log.info("the server has alarm %d", sequence)

@@ -9,6 +9,10 @@ from dataclasses import dataclass
 PORT = 17
 VERSION = 1
 
+SEQUENCE_BITS, EPISODE_BITS = 16, 8
+SEQUENCES, EPISODES = 1 << SEQUENCE_BITS, 1 << EPISODE_BITS  # After which the numbers wrap.
+SENSITIVITIES = ("normal", "low", "high")
+
 Value = str | float | None
 
 
@@ -35,13 +39,13 @@ UPLINK = (
     Field("kind", 3, ("heartbeat", "alarm", "suspected", "reminder", "end")),
     Field("sound", 7, _PROBABILITIES),
     Field("picture", 7, _PROBABILITIES),
-    Field("sequence", 16),
-    Field("episode", 8),
+    Field("sequence", SEQUENCE_BITS),
+    Field("episode", EPISODE_BITS),
     Field("age_s", 8, (*_logarithmic(255, 0, 1.045), None)),
     Field("battery", 6, (*range(0, 101, 2), None)),  # Percent.
     Field("sound_fault", 2, (None, "absent", "stalled", "dead")),
     Field("picture_fault", 3, (None, "absent", "stalled", "blank", "frozen", "dark")),
-    Field("sensitivity", 2, ("normal", "low", "high")),
+    Field("sensitivity", 2, SENSITIVITIES),
     # Rounded up, so that the server never takes a punctual node for a silent one.
     Field("next_s", 7, (*_logarithmic(127, 10, 1.08), None), round_up=True),
 )
@@ -49,6 +53,6 @@ UPLINK = (
 DOWNLINK = (
     Field("version", 3),
     Field("command", 5, ("receipt", "close", "sensitivity", "dismiss")),
-    # The sequence received, the episode to close or dismiss, or a sensitivity's index in UPLINK.
+    # The sequence received, the episode to close or dismiss, or an index into SENSITIVITIES.
     Field("value", 16),
 )

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
+from emberwatch.radio.layout import SEQUENCES
 from emberwatch.server.duty.repeats import AGE_ERROR, CLOCKS_S
 from emberwatch.server.intake.dialects import Arrival
 from emberwatch.server.store.schema import Episode, Message, Node
 
 FORGOTTEN_S = 24 * 3600  # An episode that lasts sends something more often than this.
-SEQUENCES = 2**16
 
 
 def recent(db: Session, arrivals: Sequence[Arrival], now: float) -> dict[str, list[Episode]]:

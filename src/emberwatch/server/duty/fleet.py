@@ -1,12 +1,11 @@
 """Naming, placing and tuning nodes."""
 
 import re
-from typing import cast
 
 from sqlalchemy import select
 
 from emberwatch.errors import EmberwatchError
-from emberwatch.radio.layout import UPLINK
+from emberwatch.radio.layout import SENSITIVITIES
 from emberwatch.radio.message import Downlink
 from emberwatch.server.duty.places import Place
 from emberwatch.server.duty.shift import Shift
@@ -15,8 +14,6 @@ from emberwatch.server.store.schema import Node
 from emberwatch.server.text import LONGEST_NAME, one_line
 from emberwatch.tables import Row, parse_table
 
-SENSITIVITIES = cast(tuple[str, ...], next(f for f in UPLINK if f.name == "sensitivity").values)
-COLUMNS = ("device", "name", "latitude", "longitude")
 MOST_NODES, MOST_BYTES = 50_000, 8 * 2**20  # In one file.
 
 # Not `Row.number`, to which 43,318 may be thousands: degrees never are.

@@ -11,6 +11,7 @@ from emberwatch.server.store.schema import Delivery, Entry, Incident, Notice
 from emberwatch.server.text import listed
 
 URGENT = ("incident", "repeat", "update")
+UPDATE_EVERY_S = 300
 AT_ONCE = 500  # Incidents; the others wait for the next round.
 
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from emberwatch.radio.message import Downlink
 from emberwatch.server.settings import Settings
-from emberwatch.server.store.schema import Delivery, Fact, Node, Notice, Outgoing
+from emberwatch.server.store.schema import Delivery, Entry, Fact, Incident, Node, Notice, Outgoing
 
 
 @dataclass
@@ -22,6 +22,10 @@ class Shift:
             self.db.add(fact := Fact(name=name, value=initial))
             self.db.flush()
         return fact
+
+    def log(self, incident: Incident, text: str, untold: bool = False) -> None:
+        """Adds to its timeline. The next notice carries what is `untold`."""
+        self.db.add(Entry(incident=incident, at=self.now, text=text, untold=untold))
 
     def post(self, kind: str, title: str, body: str, incident_id: int | None = None) -> None:
         """Queues a notice for every destination."""

@@ -7,7 +7,7 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from sqlalchemy import func, select
 from starlette.concurrency import run_in_threadpool
 
-from emberwatch.server.duty import incidents, summary
+from emberwatch.server.duty import handling, summary
 from emberwatch.server.intake import dialects
 from emberwatch.server.outlets import cap
 from emberwatch.server.outlets.records import COLLECTIONS, Record, incident_record
@@ -63,19 +63,19 @@ def incident(number: Id, db: Db) -> Record:
 @router.post("/api/incidents/{number}/acknowledge")
 def acknowledge(number: Id, desk: TheDesk, caller: Operator) -> Record:
     with desk.shift() as shift:
-        incidents.acknowledge(shift, incident := found(shift.db, Incident, number), caller.name)
+        handling.acknowledge(shift, incident := found(shift.db, Incident, number), caller.name)
         return incident_record(incident)
 
 
 @router.post("/api/incidents/{number}/close")
 def close(
     number: Id,
-    outcome: Annotated[incidents.Outcome, Body(embed=True)],
+    outcome: Annotated[handling.Outcome, Body(embed=True)],
     desk: TheDesk,
     caller: Operator,
 ) -> Record:
     with desk.shift() as shift:
-        incidents.close(shift, incident := found(shift.db, Incident, number), outcome, caller.name)
+        handling.close(shift, incident := found(shift.db, Incident, number), outcome, caller.name)
         return incident_record(incident)
 
 

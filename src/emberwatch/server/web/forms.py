@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response, UploadFile
 
-from emberwatch.server.duty import fleet, incidents, notices
+from emberwatch.server.duty import fleet, handling, notices
 from emberwatch.server.store.schema import Incident, Node
 from emberwatch.server.web.guard import OPERATE, Device, Id, Operator, TheDesk, found
 from emberwatch.server.web.render import go_to
@@ -16,16 +16,16 @@ router = APIRouter(dependencies=[OPERATE])
 @router.post("/incidents/{number}/acknowledge")
 def acknowledge(number: Id, desk: TheDesk, caller: Operator) -> Response:
     with desk.shift() as shift:
-        incidents.acknowledge(shift, found(shift.db, Incident, number), caller.name)
+        handling.acknowledge(shift, found(shift.db, Incident, number), caller.name)
     return go_to(f"/incidents/{number}")
 
 
 @router.post("/incidents/{number}/close")
 def close(
-    number: Id, outcome: Annotated[incidents.Outcome, Form()], desk: TheDesk, caller: Operator
+    number: Id, outcome: Annotated[handling.Outcome, Form()], desk: TheDesk, caller: Operator
 ) -> Response:
     with desk.shift() as shift:
-        incidents.close(shift, found(shift.db, Incident, number), outcome, caller.name)
+        handling.close(shift, found(shift.db, Incident, number), outcome, caller.name)
     return go_to(f"/incidents/{number}")
 
 

@@ -7,10 +7,10 @@ from fastapi.responses import JSONResponse
 from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session, joinedload, selectinload
 
+from emberwatch.radio.layout import SENSITIVITIES
 from emberwatch.server.crew import Crew
 from emberwatch.server.desk import Desk
 from emberwatch.server.duty import summary
-from emberwatch.server.duty.fleet import SENSITIVITIES
 from emberwatch.server.duty.health import Census
 from emberwatch.server.duty.record import COUNTERS
 from emberwatch.server.duty.summary import Summary
