@@ -41,5 +41,8 @@ def explain(
         dict(cost) if board.computing else {"looks_per_quiet_hour": cost.looks_per_quiet_hour or 0}
     )
     figures = ", ".join(f"{value:,.10g} {name.replace('_', ' ')}" for name, value in used.items())
-    yield f"  {'bundle':14} {figures} (from the options, or else the bundle's record)"
+    source = "from the options, or else the bundle's record"
+    if cost.looks_per_quiet_hour is None:
+        source = "assumed, as the bundle records none: give --looks-per-quiet-hour"
+    yield f"  {'bundle':14} {figures} ({source})"
     yield f"  {'usable':14} {USABLE:.0%} of a battery, {HARVESTED:.0%} of a panel (assumed)"
