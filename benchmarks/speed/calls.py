@@ -1,5 +1,6 @@
 """The Python API, and its baselines. Each function sets up, and gives the work to be timed."""
 
+import logging
 from collections import deque
 
 import av
@@ -93,6 +94,7 @@ def node(hours, folder):
         each = SensorRule(threshold=threshold, count=2)
         return RuleSettings(sound=each, picture=each)
 
+    logging.disable()
     now, chance = 0, np.random.default_rng(0)
     sound = chance.normal(0, 2000, (60, SAMPLE_RATE)).astype(np.int16)
     air = SimulatedModem(lambda: now, serve, data_rate=5, loss=0.3)
@@ -105,7 +107,7 @@ def node(hours, folder):
 
     def work():
         nonlocal now
-        for now in range(1, round(hours * 3600) + 1):
+        for now in range(1, hours * 3600 + 1):
             if now % 600 == 1:
                 node.detector.set_sensitivity("high" if now % 3600 == 1 else "normal")
             node.step(now, node.detector.hear(sound[now % 60]))

@@ -1,4 +1,4 @@
-"""Generated files to time things on."""
+"""Files to time things on."""
 
 import wave
 
@@ -6,9 +6,12 @@ import av
 import numpy as np
 from PIL import Image
 
+from emberwatch.cli.shared import corpus_folders
 from emberwatch.corpus.files import as_wav
+from emberwatch.corpus.manifest import Corpus
 from emberwatch.demo import scene
 from emberwatch.detect.settings import SAMPLE_RATE
+from emberwatch.media.sound import read_sound
 
 FRAMES_PER_S, GROUP = 30, 75  # A key frame every 2.5 s.
 
@@ -25,6 +28,15 @@ def wav(folder, seconds, times_rate=1, channels=1):
         file.setparams((channels, 2, SAMPLE_RATE * times_rate, 0, "NONE", ""))
         for start in range(0, seconds, 60):
             file.writeframesraw(samples[: (seconds - start) * each_s].tobytes())
+    return path
+
+
+def rain(folder, minutes):
+    """The validation split's rain, over and over. Generated rain may leave nothing to learn."""
+    sounds = Corpus.load(corpus_folders(None)).select("sound", "validation")
+    samples = np.concatenate([read_sound(item.path) for item in sounds if item.kind == "rain"])
+    path = folder / "rain.wav"
+    path.write_bytes(as_wav(np.resize(samples, minutes * 60 * SAMPLE_RATE)))
     return path
 
 

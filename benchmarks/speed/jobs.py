@@ -138,12 +138,12 @@ def calibrate_full(folder):
 def adapt(folder):
     fires = () if Bundle.load().examples else ("--corpus", *corpus_folders(None))
     for minutes in (6, 60):
-        cost = command("adapt", inputs.wav(folder, minutes * 60), *fires, XDG_CACHE_HOME=folder)
-        yield f"{minutes} min of WAV", cost, ""
+        cost = command("adapt", inputs.rain(folder, minutes), *fires)
+        yield f"{minutes} min of rain{', with `--corpus`' * bool(fires)}", cost, ""
 
 
 def node(folder):
-    for hours in (2.4, 24):
+    for hours in (1, 10):
         (state := folder / str(hours)).mkdir()
         cost = call(calls.node, hours, state)
         outbox_kb = sum(file.stat().st_size for file in state.iterdir()) / 1000
