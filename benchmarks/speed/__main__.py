@@ -33,7 +33,8 @@ def publish(name, rows):
     table = pages.table(HEAD, [row for job in JOBS for row in merged if row[0] == f"`{job}`"])
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     machine = f"{model[1] if model else platform.machine()}, Python {platform.python_version()}"
-    pages.write_part("speed.md", "speed", f"{table}\nMeasured on {machine}.\n")
+    load = f"The load average was {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores."
+    pages.write_part("speed.md", "speed", f"{table}\nMeasured on {machine}. {load}\n")
 
 
 def main():
