@@ -65,6 +65,27 @@ def test_a_mean_forgives_one_weak_window():
     assert times(Alarm, script.run(30)) == []
 
 
+def test_quiet_sound_confirms_no_picture_while_a_mean_is_still_filling():
+    rule = PAPER.but(
+        sound=PAPER.sound.but(combine="mean", count=6, threshold=0.4),
+        picture=PAPER.picture.but(count=1),
+    )
+    assert news(Script(0.15, FIRE).run(60, rule)) == []
+    assert news(Script(0.45, FIRE).run(60, rule)) == [(Alarm, 4)]
+
+
+def test_the_camera_rests_after_a_look_in_vain_unless_the_sound_grows_enough():
+    rule = PAPER.but(
+        sound=PAPER.sound.but(combine="mean", count=1),
+        picture=PAPER.picture.but(count=1),
+        joint=0.99,
+        rest_s=30,
+    )
+    assert times(Looked, Script(FIRE, CALM).run(70, rule)) == [4, 34, 64]
+    events = Script(during(20, 99, 0.99, 0.85), 0.85).run(22, rule)
+    assert (times(Looked, events), news(events)) == ([4, 20], [(Alarm, 20)])
+
+
 def test_two_weak_findings_fall_short_of_the_joint_threshold():
     rule = PAPER.but(joint=0.99)
     assert news(Script(0.85, 0.85).run(60, rule)) == []

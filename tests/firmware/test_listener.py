@@ -80,6 +80,7 @@ def random_rule(random, step_s, window_s):
         picture=sensor("every"),
         joint=maybe(chance(0, 140)),
         look_every_s=random.randint(1, 12),
+        rest_s=maybe(random.randint(1, 60)),
         patrol_s=maybe(random.randint(1, 300)),
         stale_s=maybe(random.randint(1, 200)),
         duty=maybe(DutyCycle(listen_s=listen_s, period_s=listen_s + step_s * random.randint(0, 9))),

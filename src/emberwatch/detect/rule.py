@@ -31,7 +31,10 @@ class Evidence:
 
     def level(self) -> int:
         if self.averages and self.scores:
-            return sum(self.scores) // self.count  # A score still to come counts as even odds.
+            # Scores still to come weaken evidence for a fire, but not evidence against one:
+            # or else, after each start, any sound would be taken for even odds.
+            total = sum(self.scores)
+            return total // (self.count if total > 0 else len(self.scores))
         return min(self.scores) if len(self.scores) == self.count else NO_EVIDENCE
 
     def mean_probability(self) -> int:
@@ -48,6 +51,8 @@ class Rule:
         self.joint = _as_score(settings.joint) if settings.joint else NO_EVIDENCE
         self._woken: tuple[int, int] | None = None  # The sound's level and mean probability.
         self._looked_at: int | None = None
+        self._seen = NO_EVIDENCE  # The last look that sound asked for,
+        self._rested_at = 0  # and until when it stands for the scene.
 
     @property
     def interested(self) -> bool:
@@ -74,13 +79,16 @@ class Rule:
             self._woken = None
 
     def wants_look(self, now: int, deaf: bool) -> bool:
-        eager = deaf or self._woken is not None or self.picture.scores
+        worth_it = self._woken and (now >= self._rested_at or self._confirms(self._seen))
+        eager = deaf or worth_it or self.picture.scores
         pause = self.settings.look_every_s if eager else self.settings.patrol_s
         return pause is not None and (self._looked_at is None or now - self._looked_at >= pause)
 
     def see(self, now: int, score: int, deaf: bool) -> Finding | None:
         picture, woken = self.picture, self._woken
         self._looked_at = now
+        if woken:
+            self._seen, self._rested_at = score, now + (self.settings.rest_s or 0)
         suspicious = picture.alone if deaf else picture.strong
         if score < (min(picture.threshold, suspicious) if woken else suspicious):
             if woken and not self.sound.averages:
@@ -91,10 +99,15 @@ class Rule:
         if len(picture.scores) < picture.count:
             return None
         seen, chance = picture.level(), picture.mean_probability()
+        confirmed = self._confirms(seen)
         self.stop_looking()
-        if woken and seen >= picture.threshold and woken[0] + seen >= self.joint:
+        if woken and confirmed:
             return Finding(True, woken[1], chance)
         return Finding(False, None, chance) if seen >= suspicious else None
+
+    def _confirms(self, seen: int) -> bool:
+        woken = self._woken
+        return bool(woken and seen >= self.picture.threshold and woken[0] + seen >= self.joint)
 
     def stop_looking(self) -> None:
         self.picture.scores.clear()

@@ -89,6 +89,7 @@ class RuleSettings(Settings):
     picture: SensorRule
     joint: Probability | None = None  # An alarm also needs this of the two logits' sum.
     look_every_s: Seconds = 4
+    rest_s: Seconds | None = None  # After a look in vain, the same sound waits this long.
     patrol_s: Seconds | None = None  # Look this often even in silence.
     stale_s: Seconds | None = None  # A scene unchanged for this long is no evidence.
     duty: DutyCycle | None = None

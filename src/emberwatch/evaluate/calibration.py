@@ -149,9 +149,7 @@ def _search(trials: Trials, family: Family, budget: Budget) -> RuleSettings | No
     for place in sorted(candidates, key=plateau, reverse=True):
         found = candidates[place]
         if found.catch.latency_s is not None and _holds(trials, found.rule, budget):
-            return (
-                _with_fewer_looks(trials, found.rule, budget) if family == "fused" else found.rule
-            )
+            return _with_best_rest(trials, found.rule, budget) if family == "fused" else found.rule
     return None
 
 
@@ -162,8 +160,8 @@ def _holds(trials: Trials, rule: RuleSettings, budget: Budget) -> bool:
     return within and trials.looks_per_hour(rule) <= budget.looks
 
 
-def _with_fewer_looks(trials: Trials, rule: RuleSettings, budget: Budget) -> RuleSettings:
-    rules = [rule, *(rule.but(look_every_s=s) for s in (4, 8) if s != rule.look_every_s)]
+def _with_best_rest(trials: Trials, rule: RuleSettings, budget: Budget) -> RuleSettings:
+    rules = [rule, *(rule.but(rest_s=s) for s in (8, 16))]
     fit = (r for r in rules if r is rule or _holds(trials, r, budget))
     return max(fit, key=lambda r: Candidate(r, trials.catch(r), trials.looks_per_hour(r)).worth)
 

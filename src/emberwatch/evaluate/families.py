@@ -24,7 +24,7 @@ FUSED_PICTURE_PASSES = (0.08, 0.05, 0.03, 0.015, 0.007, 0.003)
 ROW_SOUND_PASSES = (0.45, 0.35, 0.25, 0.17, 0.11, 0.07, 0.04, 0.02, 0.01)
 ROW_PICTURE_PASS = 0.3
 ROW_LOOKS = (1, 2, 4)
-PATROL_S, STALE_S = 60, 600
+REST_S, PATROL_S, STALE_S = 32, 180, 600
 
 
 def family_of(rule: RuleSettings) -> Family:
@@ -46,11 +46,14 @@ def grid(family: Family, trials: Trials) -> Grid:
 def _fused(trials: Trials) -> Grid:
     """Mean sound evidence wakes the camera, and one look's logit is added to it."""
     own = trials.scores.bundle.rule()
-    base = own.but(patrol_s=own.patrol_s or PATROL_S, stale_s=own.stale_s or STALE_S, duty=None)
+    base = own.but(
+        rest_s=REST_S, patrol_s=own.patrol_s or PATROL_S, stale_s=own.stale_s or STALE_S, duty=None
+    )
     for (place, sound, heard), (index, passing) in product(
         _sound_rules(trials, "mean", FUSED_SOUND_PASSES), enumerate(FUSED_PICTURE_PASSES)
     ):
-        seen = _passed_by(_quiet_pictures(trials), passing)
+        # To confirm a fire, a picture must at least be more like one than not.
+        seen = max(_passed_by(_quiet_pictures(trials), passing), 0)
         rule = base.but(sound=sound, picture=SensorRule(threshold=as_threshold(seen), count=1))
         sums = range(heard + seen, 2 * HIGHEST + 2 * RUNG, RUNG)
         yield (*place, index), [rule.but(joint=as_threshold(total)) for total in sums]
@@ -58,7 +61,7 @@ def _fused(trials: Trials) -> Grid:
 
 def _row(trials: Trials) -> Grid:
     """The paper's: n sound windows in a row, then n looks in a row."""
-    base = trials.scores.bundle.rule().but(joint=None, duty=None)
+    base = trials.scores.bundle.rule().but(joint=None, rest_s=None, duty=None)
     lowest = _passed_by(_quiet_pictures(trials), ROW_PICTURE_PASS)
     for (place, sound, _), (index, looks) in product(
         _sound_rules(trials, "every", ROW_SOUND_PASSES), enumerate(ROW_LOOKS)

@@ -21,7 +21,8 @@ typedef struct {
     Evidence sound, picture;
     bool woken;
     int woken_level, woken_chance;
-    int32_t looked_at;
+    int seen;
+    int32_t looked_at, rested_at;
 } Rule;
 
 static inline void append(Evidence *e, const SensorRule *rule, int score) {
@@ -32,7 +33,8 @@ static inline void append(Evidence *e, const SensorRule *rule, int score) {
 static inline int level(const Evidence *e, const SensorRule *rule) {
     int sum = 0, lowest = INT8_MAX;
     for (int i = 0; i < e->length; i++) sum += e->scores[i], lowest = least(lowest, e->scores[i]);
-    if (rule->averages) return sum / rule->count - (sum % rule->count < 0); /* Rounded down. */
+    if (rule->averages) /* Rounded down. */
+        return sum >= 0 ? sum / rule->count : (sum + 1) / e->length - 1;
     return e->length == rule->count ? lowest : NO_EVIDENCE;
 }
 
@@ -68,8 +70,14 @@ static inline void rule_hear_nothing(Rule *r) {
     if (!r->picture.length) r->woken = false;
 }
 
+static inline bool confirms(const Rule *r, int seen) {
+    return r->woken && seen >= r->settings->picture.threshold &&
+           r->woken_level + seen >= r->settings->joint;
+}
+
 static inline bool rule_wants_look(const Rule *r, int32_t now, bool deaf) {
-    bool eager = deaf || r->woken || r->picture.length;
+    bool worth_it = r->woken && (now >= r->rested_at || confirms(r, r->seen));
+    bool eager = deaf || worth_it || r->picture.length;
     int32_t pause = eager ? r->settings->look_every_s : r->settings->patrol_s;
     return pause && now - r->looked_at >= pause;
 }
@@ -80,6 +88,7 @@ static inline Finding rule_see(Rule *r, int32_t now, int score, bool deaf) {
     const SensorRule *picture = &r->settings->picture;
     bool woken = r->woken;
     r->looked_at = now;
+    if (woken) r->seen = score, r->rested_at = now + r->settings->rest_s;
     int suspicious = deaf ? picture->alone : picture->strong;
     if (score < (woken ? least(picture->threshold, suspicious) : suspicious)) {
         if (woken && !r->settings->sound.averages) r->sound.length = 0;
@@ -89,8 +98,8 @@ static inline Finding rule_see(Rule *r, int32_t now, int score, bool deaf) {
     append(&r->picture, picture, score);
     if (r->picture.length < picture->count) return NOTHING;
     int seen = level(&r->picture, picture), chance = mean_probability(&r->picture);
+    bool confirmed = confirms(r, seen);
     rule_stop_looking(r);
-    if (woken && seen >= picture->threshold && r->woken_level + seen >= r->settings->joint)
-        return (Finding){true, true, r->woken_chance, chance};
+    if (confirmed) return (Finding){true, true, r->woken_chance, chance};
     return seen >= suspicious ? (Finding){true, false, UNKNOWN, chance} : NOTHING;
 }
