@@ -13,7 +13,12 @@ class EmberwatchError(Exception):
 def describe(error: "ValidationError") -> str:
     """Pydantic's findings on one line, without the values, which may be secrets."""
     findings = (
-        (".".join(map(str, finding["loc"])), finding["msg"].removeprefix("Value error, "))
+        (
+            ".".join(map(str, finding["loc"])),
+            "unknown setting"
+            if finding["type"] == "extra_forbidden"
+            else finding["msg"].removeprefix("Value error, "),
+        )
         for finding in error.errors()
     )
     return "; ".join(f"{place}: {problem}" if place else problem for place, problem in findings)

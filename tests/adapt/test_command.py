@@ -6,6 +6,7 @@ from PIL import Image
 
 from emberwatch.adapt.site import files_in
 from emberwatch.detect.bundle import Bundle
+from emberwatch.errors import EmberwatchError
 from tests.adapt.made import hum, scene
 from tests.media.files import write_sound, write_video
 
@@ -52,3 +53,10 @@ def test_a_file_named_twice_is_not_both_fitted_and_held_out(folder):
     (folder / "site/loop").symlink_to(folder / "site")
     (folder / "site/._a.wav").write_text("metadata")
     assert len(files_in([folder / "site", folder / "site/May/../May/a.WAV"], print)) == 1
+
+
+@pytest.mark.parametrize("name", ["fire", "Unlabelled"])
+def test_a_folder_that_may_hold_fires_is_not_taken_for_quiet(folder, name):
+    (folder / "site" / name).mkdir()
+    with pytest.raises(EmberwatchError, match="may hold fires"):
+        files_in([folder / "site"], print)

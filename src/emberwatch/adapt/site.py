@@ -2,7 +2,6 @@
 
 import heapq
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from pathlib import Path
@@ -19,20 +18,16 @@ from emberwatch.detect.health import sound_symptom
 from emberwatch.detect.scores import Sensor, lowest_score, probability
 from emberwatch.detect.sensors import Steps
 from emberwatch.errors import EmberwatchError
-from emberwatch.media.pictures import SUFFIXES, is_picture, read_picture
+from emberwatch.media.pictures import is_picture, read_picture
 from emberwatch.media.sound import stream_sound
 from emberwatch.media.sources import tracks_of
-from emberwatch.media.video import open_video
+from emberwatch.media.suffixes import PICTURE, SOUND, VIDEO
+from emberwatch.media.video import frames_every
 
 BLOCK_S, BLOCKS = 32, 3  # Material is cut into blocks, and the last of every three is held out.
 LOOK_S = 8  # Between a video's frames.
 MOST = {"sound": 400_000, "picture": 50_000}  # Windows and looks.
 SAMPLES = 100  # Windows, and frames, that are kept whole from each part.
-MEDIA = re.compile(
-    r"\.(wav|w64|aiff?|caf|au|flac|mp[34]|aac|m4[av]|og[gav]|opus|amr|wv|wm[av]"
-    r"|mov|mkv|webm|avi|flv|mpe?g|m?ts|3gp|dav|h26[45]|mjpe?g)|" + SUFFIXES.pattern,
-    re.IGNORECASE,
-)
 
 
 class TooMuchError(EmberwatchError):
@@ -90,7 +85,7 @@ class Site:
         has_sound, has_video = tracks_of(path)
         if has_sound:
             self.hear(stream_sound(path))
-        return self.see(_frames(path)) if has_video else None
+        return self.see((frame for _, frame in frames_every(path, LOOK_S))) if has_video else None
 
     def hear(self, chunks: Iterable[Samples]) -> None:
         """One recording. Steps from a dead microphone are left out, as the detector does."""
@@ -118,7 +113,7 @@ def files_in(paths: Iterable[Path], tell: Callable[[str], object]) -> list[Path]
         files = [path]
         if path.is_dir():
             visible = sorted(_below(path))
-            files = [file for file in visible if MEDIA.fullmatch(file.suffix)]
+            files = [file for file in visible if _is_media(file)]
             if not files:
                 raise EmberwatchError(f"{path}: no sound, video or pictures in this folder")
             if others := sorted(set(visible) - set(files)):
@@ -131,14 +126,11 @@ def _below(folder: Path) -> Iterator[Path]:
     for path in folder.iterdir():
         if path.name.startswith("."):
             continue
+        if path.is_dir() and path.name.lower() in ("fire", "unlabelled"):
+            # As in a corpus or a node's collection: learning these as quiet would hide fires.
+            raise EmberwatchError(f"{path}: may hold fires; name only the folders that hold none")
         yield from _below(path) if path.is_dir() and not path.is_symlink() else [path]
 
 
-def _frames(path: Path) -> Iterator[Frame]:
-    with open_video(path) as video:
-        for now in count(0, LOOK_S):
-            if now and video.reach(now) <= now:
-                break
-            if (frame := video(now)) is not None:
-                yield frame
-        video.check_whole()
+def _is_media(file: Path) -> bool:
+    return any(kind.fullmatch(file.suffix) for kind in (SOUND, VIDEO, PICTURE))

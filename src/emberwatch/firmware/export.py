@@ -15,10 +15,10 @@ from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.features import FINE, Features
 from emberwatch.detect.scores import Sensor
 from emberwatch.detect.settings import SAMPLE_RATE
-from emberwatch.errors import EmberwatchError
 from emberwatch.firmware import cmsis, loop
 from emberwatch.firmware.plan import Plan
 from emberwatch.firmware.spectrum import Spectrum
+from emberwatch.output import claim_folder
 
 TEMPLATES = Path(__file__).parent / "library"
 SENSORS: tuple[Sensor, ...] = get_args(Sensor)
@@ -26,8 +26,7 @@ SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 
 def export(bundle: Bundle, folder: Path, cmsis_folders: Sequence[Path] = ()) -> None:
     """`folder` must be new or empty. CMSIS is downloaded unless `cmsis_folders` hold it."""
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise EmberwatchError(f"{folder}: already exists; name a new or empty folder")
+    claim_folder(folder)
     files = generate(bundle)
     own_code = [text for name, text in files.items() if name.startswith("src/")]
     for name, text in cmsis.files_needed(own_code, cmsis_folders).items():

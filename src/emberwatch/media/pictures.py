@@ -19,9 +19,9 @@ from PIL import (  # noqa: F401
 from emberwatch.detect.frames import Frame
 from emberwatch.errors import EmberwatchError
 from emberwatch.media.containers import check_file, unreadable
+from emberwatch.media.suffixes import PICTURE
 
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "AVIF")
-SUFFIXES = re.compile(r"\.(jpe?g|jfif|png|bmp|gif|p[gpn]m|webp|tiff?|avif|hei[cf])", re.IGNORECASE)
 MOST_PIXELS = 120_000_000
 
 # We have our own limit on size, and broken metadata is no reason to trouble anyone.
@@ -105,7 +105,7 @@ def _pictures_in(folder: Path) -> list[str | Path]:
         return [part.zfill(20) for part in re.split(r"(\d+)", file.name.casefold())]
 
     try:
-        files = [f for f in folder.iterdir() if SUFFIXES.fullmatch(f.suffix) and f.name[0] != "."]
+        files = [f for f in folder.iterdir() if PICTURE.fullmatch(f.suffix) and f.name[0] != "."]
     except OSError as error:
         raise EmberwatchError(f"{folder}: {error.strerror}") from error
     if not files:

@@ -15,9 +15,14 @@ SENSORS = {"both": "alarm", "sound": "microphone alone", "picture": "camera alon
 def command(
     recordings: Annotated[
         list[Path],
-        typer.Argument(help="The site with no fire: sound, videos, pictures, or folders of them."),
+        typer.Argument(
+            metavar="SITE...",
+            help="The site with no fire: sound, videos, pictures, or folders of them.",
+        ),
     ],
-    out: Annotated[Path | None, typer.Option(help="A new folder for the new bundle.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="A new folder for the new bundle.")
+    ] = None,
     bundle: BundleOption = "default",
     corpus: Annotated[
         list[Path] | None,
@@ -35,7 +40,7 @@ def command(
     from emberwatch.adapt.site import Site, TooMuchError, files_in
     from emberwatch.corpus.manifest import Corpus
     from emberwatch.detect.bundle import Bundle
-    from emberwatch.evaluate.output import claim_folder
+    from emberwatch.output import claim_folder
 
     loaded, files = Bundle.load(bundle), files_in(recordings, complain)
     fires = Corpus.load(corpus) if corpus else None

@@ -101,8 +101,8 @@ def command(
         from emberwatch.evaluate.budget import Budget
         from emberwatch.evaluate.logs import read_logged_sections
         from emberwatch.evaluate.material import Size
-        from emberwatch.evaluate.output import claim_folder
         from emberwatch.evaluate.runs import Runs
+        from emberwatch.output import claim_folder
 
     loaded = Bundle.load(bundle)
     if out:

@@ -55,7 +55,7 @@ def command(
         from emberwatch.detect.bundle import Bundle
         from emberwatch.evaluate import evaluation, report, summary
         from emberwatch.evaluate.material import Size
-        from emberwatch.evaluate.output import claim_folder
+        from emberwatch.output import claim_folder
 
     bundles = [Bundle.load(name) for name in bundle or ["default"]]
     loaded, size = Corpus.load(corpus_folders(corpus)), Size(fire, quiet, windows, hours)

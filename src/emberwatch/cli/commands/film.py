@@ -47,7 +47,7 @@ def command(
     from emberwatch.detect.bundle import Bundle
     from emberwatch.evaluate import video
     from emberwatch.evaluate.material import Material
-    from emberwatch.evaluate.output import claim_folder
+    from emberwatch.output import claim_folder
 
     loaded = Bundle.load(bundle)
     material = Material(Corpus.load(corpus_folders(corpus)), split, seed)

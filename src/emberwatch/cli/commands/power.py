@@ -8,7 +8,10 @@ import typer
 from emberwatch.cli.shared import BundleOption, JsonOption, needs_extra, print_json, printable
 from emberwatch.errors import EmberwatchError, describe
 
-Measured = Annotated[float | None, typer.Option(show_default="the bundle's")]
+Measured = Annotated[
+    float | None,
+    typer.Option(help="As `profile` or `evaluate` gives it.", show_default="the bundle's"),
+]
 
 
 def command(
@@ -30,7 +33,8 @@ def command(
     instructions_per_look: Measured = None,
     looks_per_quiet_hour: Measured = None,
     plot: Annotated[
-        Path | None, typer.Option(help="Draw life against alarm delay into this new file.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw life against alarm delay into this new file."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:

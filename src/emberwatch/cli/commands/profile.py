@@ -22,10 +22,12 @@ Input = TypeVar("Input")
 def command(
     bundle: BundleOption = "default",
     sound: Annotated[
-        list[Path] | None, typer.Option(help="Also check a recording's start; may be repeated.")
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Also check a recording's start; may be repeated."),
     ] = None,
     picture: Annotated[
-        list[Path] | None, typer.Option(help="Also check a picture; may be repeated.")
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Also check a picture; may be repeated."),
     ] = None,
     corpus: CorpusOption = None,
     cmsis: CmsisOption = None,

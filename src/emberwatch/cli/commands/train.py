@@ -15,10 +15,13 @@ from emberwatch.cli.shared import (
     needs_extra,
     print_json,
 )
+from emberwatch.errors import EmberwatchError
 
 
 def command(
-    out: Annotated[Path, typer.Option(help="Where to put one new bundle folder per recipe.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FOLDER", help="Where to put one new bundle folder per recipe.")
+    ],
     recipes: Annotated[
         list[str] | None,
         typer.Argument(help="default, paper or paper-nn2.", show_default="default"),
@@ -35,8 +38,7 @@ def command(
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     with needs_extra("train"):
         from emberwatch.corpus.manifest import Corpus
-        from emberwatch.errors import EmberwatchError
-        from emberwatch.evaluate.output import claim_folder
+        from emberwatch.output import claim_folder
         from emberwatch.train.recipes import RECIPES
         from emberwatch.train.trainer import Trainer
 

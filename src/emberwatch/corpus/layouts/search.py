@@ -1,7 +1,6 @@
 """Walks a folder, and reads each part of it in the layout that it has."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,10 +12,8 @@ from emberwatch.corpus.layouts.names import label_of, plain
 from emberwatch.corpus.manifest import is_corpus
 from emberwatch.detect.scores import Sensor
 from emberwatch.errors import EmberwatchError
-from emberwatch.media.pictures import SUFFIXES as PICTURE
+from emberwatch.media.suffixes import PICTURE, SOUND, VIDEO
 
-SOUND = re.compile(r"\.(wave?|w64|flac|mp3|og[ga]|opus|m4a|aac|aif[fc]?|caf|au|wma|amr|wv)", re.I)
-VIDEO = re.compile(r"\.(mp4|m4v|mov|mkv|webm|avi|mpe?g|m?ts|wmv|flv|3gp)", re.I)
 _NO_KIND = ("", "train", "training", "val", "valid", "validation", "test", "testing")
 
 
