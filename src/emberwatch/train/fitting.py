@@ -19,14 +19,12 @@ Vary = Callable[[Floats, np.random.Generator], Floats]
 T = TypeVar("T")
 
 INPUT_SCALE = 1 / 64  # The float that one int8 step of any network's input stands for.
-HINTED = "hinted"
 
 
 @dataclass(frozen=True)
 class Examples:
     tensors: Tensors
     targets: Floats  # The probability of fire: a label, or a teacher's opinion.
-    hints: NDArray[np.float16] | None = None  # What a teacher's layer `HINTED` makes of each.
 
     @classmethod
     def collect(cls, pairs: Iterable[tuple[Tensors, bool]], count: int, what: str) -> "Examples":
@@ -68,21 +66,13 @@ def fit(
     )
     optimizer = keras.optimizers.AdamW(rate, weight_decay=schedule.weight_decay)
     optimizer.exclude_from_weight_decay(var_names=["bias", "beta", "gamma"])
-    outputs = [model.output]
-    if examples.hints is not None:  # Through a projection, which is thrown away afterwards.
-        projection = keras.layers.Conv2D(examples.hints.shape[-1], 1)
-        outputs.append(projection(model.get_layer(HINTED).output))
-    learner = keras.Model(model.input, outputs)
-    optimizer.build(learner.trainable_variables)
+    optimizer.build(model.trainable_variables)
 
-    def learn(inputs: Floats, targets: Floats, hints: Floats | None) -> None:
+    def learn(inputs: Floats, targets: Floats) -> None:
         with tf.GradientTape() as tape:
-            found = tf.nest.flatten(learner(inputs, training=True))
-            logit = tf.reshape(found[0], [-1])
-            loss = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(targets, logit))
-            if hints is not None:
-                loss += tf.reduce_mean(tf.square(found[1] - hints))
-        optimizer.apply(tape.gradient(loss, learner.trainable_variables))
+            found = tf.reshape(model(inputs, training=True), [-1])
+            loss = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(targets, found))
+        optimizer.apply(tape.gradient(loss, model.trainable_variables))
 
     step = tf.function(learn)
     count = len(examples.targets)
@@ -91,8 +81,7 @@ def fit(
     batches = order[: schedule.steps * schedule.batch].reshape(schedule.steps, -1)
     for chosen in progress(batches, schedule.steps, f"Fitting {model.name}"):
         inputs = as_input(model, examples.tensors[chosen])
-        hints = None if examples.hints is None else examples.hints[chosen].astype(np.float32)
-        step(vary(inputs, random) if vary else inputs, examples.targets[chosen], hints)
+        step(vary(inputs, random) if vary else inputs, examples.targets[chosen])
 
 
 def logits(model: Model, tensors: Tensors) -> Floats:

@@ -17,7 +17,7 @@ from safetensors.numpy import load_file
 from emberwatch.detect.frames import SIDE
 from emberwatch.errors import EmberwatchError
 from emberwatch.train.blocks import BatchNorm, relu
-from emberwatch.train.fitting import HINTED, Model
+from emberwatch.train.fitting import Model
 
 Channels = NDArray[np.int64]
 
@@ -33,11 +33,6 @@ class MobileNet:
     head: int
     uncapped: bool = False  # Whether it was pretrained with ReLUs that do not stop at 6.
     epsilon: float = 1e-5
-
-    @property
-    def hinted_stage(self) -> int:
-        """The last stage at a sixteenth of the picture's size: the stem halves it once."""
-        return int(np.flatnonzero(np.cumprod(self.strides) == 8)[-1])
 
     def build(self) -> Model:
         try:
@@ -67,8 +62,6 @@ class _Builder:
                 y = self.block(x, block, kept, outputs, stride, expands=stage > 0)
                 x = layers.Add()([x, y]) if kept is outputs else y
                 kept, stride = outputs, 1
-            if stage == plan.hinted_stage:
-                x = layers.Identity(name=HINTED)(x)
         x = layers.Conv2D(plan.head, 1, use_bias=False)(x)
         x = relu(BatchNorm()(x), capped=True)
         x = layers.Dropout(0.2)(layers.AveragePooling2D(x.shape[1:3])(x))

@@ -63,7 +63,7 @@ def _crop(image: Image.Image, random: Random) -> Floats:
     image = image.resize((SIDE, SIDE), resample, (left, top, left + width, top + height))
     if random.random() < 0.12:
         image = image.filter(ImageFilter.GaussianBlur(random.uniform(0.3, 1.1)))
-    return (np.asarray(image, np.float32) / 255)[:, :: random.choice([-1, 1])]
+    return (np.asarray(image, np.float32) / np.float32(255))[:, :: random.choice([-1, 1])]
 
 
 def _far_away(subject: Image.Image, scenery: Floats, random: Random) -> Floats:
@@ -114,4 +114,4 @@ def _photograph(picture: Floats, random: Random) -> Frame:
         picture = picture + random.standard_normal(picture.shape, np.float32) * random.uniform(
             0, 0.03
         )
-    return (picture.clip(0, 1) * 255 + 0.5).astype(np.uint8)
+    return np.asarray(picture.clip(0, 1) * 255 + 0.5, np.uint8)

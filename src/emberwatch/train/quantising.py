@@ -2,10 +2,10 @@
 
 import contextlib
 import io
+import warnings
 
 import flatbuffers
 import keras
-import numpy as np
 import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
 
@@ -27,7 +27,8 @@ def quantise(model: Model, tensors: Tensors) -> bytes:
     converter.representative_dataset = lambda: ([as_input(model, one)] for one in examples)
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
     converter.inference_input_type = converter.inference_output_type = tf.int8
-    with contextlib.redirect_stdout(io.StringIO()):  # Keras lists every variable that it saves.
+    # Keras lists every variable that it saves, and the converter asks for ranges that it finds.
+    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
         converted = converter.convert()
     return _finish(converted)
 
@@ -40,7 +41,7 @@ def _finish(converted: bytes) -> bytes:
     if (source.scale[0], source.zeroPoint[0]) != (INPUT_SCALE, 0):
         raise RuntimeError(f"the converter gave the input a scale of {source.scale[0]}")
     logit = graph.tensors[graph.outputs[0]].quantization
-    logit.scale, logit.zeroPoint = np.float32([1 / STEPS_PER_LOGIT]), np.int64([0])
+    logit.scale, logit.zeroPoint = [1 / STEPS_PER_LOGIT], [0]
     for index, tensor in enumerate(graph.tensors):
         tensor.name = str(index)
     builder = flatbuffers.Builder()

@@ -63,19 +63,19 @@ def _at_speed(sound: Signal, speed: float, length: int) -> Signal:
         return sound[:length]
     places = np.arange(length, dtype=np.float32) * np.float32(speed)
     before = places.astype(np.intp)
-    return sound[before] + (places - np.floor(places)) * np.diff(sound)[before]
+    return np.asarray(sound[before] + (places - np.floor(places)) * np.diff(sound)[before])
 
 
 def _colour(sound: Signal, random: Random) -> Signal:
     """Another microphone, or more air in between: a random pair of zeros and a pole."""
-    zeros = np.float32([1, random.uniform(-0.7, 0.7), random.uniform(-0.25, 0.25)])
-    pole = np.float32([1, random.uniform(-0.7, 0.3)])
+    zeros = np.array([1, random.uniform(-0.7, 0.7), random.uniform(-0.25, 0.25)])
+    pole = np.array([1, random.uniform(-0.7, 0.3)])
     if random.random() < 0.25:  # Small microphones lose the rumble.
         cutoff = 1 - 2 * np.pi * random.uniform(30, 300) / SAMPLE_RATE
-        zeros = np.convolve(zeros, np.float32([1, -1]))
-        pole = np.convolve(pole, np.float32([1, -cutoff]))
+        zeros = np.convolve(zeros, np.array([1, -1]))
+        pole = np.convolve(pole, np.array([1, -cutoff]))
     # The offset keeps digital silence out of the slow, denormal floats.
-    coloured: Signal = signal.lfilter(zeros.astype(float), pole.astype(float), sound + 1e-3)
+    coloured: Signal = signal.lfilter(zeros, pole, sound + 1e-3)
     return coloured.astype(np.float32)
 
 
