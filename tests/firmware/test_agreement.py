@@ -45,6 +45,23 @@ def test_every_operator_is_bit_exact(build):
     assert [trial.mismatch for trial in trials] == [None] * 7
 
 
+@pytest.mark.parametrize("scale", [0.061, 0.0003], ids=["shrinking", "growing"])
+def test_rounding_is_bit_exact_on_both_sides_of_zero(build, scale):
+    def rounding(net):
+        net.conv(4, (1, 1), activation="NONE", quantisation=(scale, 0))
+        for size in ((1, 1), (1, 2), (3, 1), (2, 2), (2, 3)):
+            net.pool("AVERAGE_POOL_2D", size, (1, 2))
+
+    def largest_sums(net):
+        net.conv(4, (1, 1), activation="NONE", quantisation=(scale, 0))
+        net.pool("AVERAGE_POOL_2D", (16, 16))
+
+    frames = [generated_frame(), np.zeros((240, 320), np.uint8)]
+    for layers in (rounding, largest_sums):
+        bundle = bundle_with(picture=layers)
+        assert [trial.mismatch for trial in see(build(bundle), bundle, frames)] == [None] * 2
+
+
 def test_arduinos_options_and_an_older_gcc_cost_and_compute_the_same(build, monkeypatch):
     def without_intrinsics(folder):
         path = folder / "src/emberwatch_build.h"

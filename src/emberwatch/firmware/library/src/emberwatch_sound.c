@@ -1,7 +1,6 @@
 /* Streaming log-mel features. Each frame is computed once, and only its levels are kept. */
 #include "emberwatch_build.h"
 
-#include "cmsis/transform_functions.h"
 #include "emberwatch.h"
 #include "emberwatch_network.h"
 #include "emberwatch_spectrum.h"
@@ -13,18 +12,7 @@ static size_t next;
 static bool ready;
 
 static void take_frame(const int16_t *samples) {
-    static const arm_cfft_instance_f32 fft = {.fftLen = FFT / 2, .pTwiddle = twiddles};
-    static float z[FFT];
-#pragma GCC unroll 64
-    for (int i = 0; i < RISE; i++) {
-        z[i] = rise[i] * samples[i];
-        z[FRAME - 1 - i] = rise[i] * samples[FRAME - 1 - i];
-    }
-#pragma GCC unroll 128
-    for (int i = RISE; i < FRAME - RISE; i++) z[i] = samples[i];
-    memset(z + FRAME, 0, (FFT - FRAME) * sizeof *z);
-    arm_cfft_f32(&fft, z, 0, 0);
-    band_levels(z, levels[next]);
+    frame_levels(samples, levels[next]);
     if (++next == FRAMES) next = 0, ready = true;
 }
 
