@@ -36,7 +36,8 @@ INLINE uint32_t add_bytes(uint32_t pair, uint32_t four, bool odd) {
 }
 
 /* The inputs of one output pixel: where they lie if that is in one piece, else in `copy`. */
-INLINE const int8_t *patch_of(const emberwatch_window *w, const int8_t *in, unsigned pixel, int8_t *copy) {
+INLINE const int8_t *patch_of(
+    const emberwatch_window *w, const int8_t *in, unsigned pixel, int8_t *copy) {
     const int channels = w->in.c, span = w->filter.w * channels;
     const bool one_piece = span % 4 == 0 && w->filter.h == 1;
     if (one_piece && w->filter.w == 1 && w->out.h == w->in.h && w->out.w == w->in.w)
@@ -101,7 +102,8 @@ INLINE int8_t requantise(
 
 /* Computes `lanes` pixels (4 or 1) at a time. Their inputs are widened to 16 bits once for all the
  * filters, and interleaved so that one load serves every lane. Filters are padded to whole words. */
-INLINE void convolve(const emberwatch_window *w, const int8_t *in, int8_t *out, int lanes, bool modest) {
+INLINE void convolve(
+    const emberwatch_window *w, const int8_t *in, int8_t *out, int lanes, bool modest) {
     const int words = (w->filter.h * w->filter.w * w->filter.c + 3) / 4, pixels = w->out.h * w->out.w;
     const uint32_t offsets = (uint16_t)-w->in_zero * 0x10001u;
     uint32_t *const widened = w->scratch.buf;
@@ -133,7 +135,8 @@ INLINE void convolve(const emberwatch_window *w, const int8_t *in, int8_t *out, 
 }
 
 INLINE int8_t rounded_mean(int sum, int count) {
-    if (count > 1 && !(count & (count - 1))) return (sum + (sum >> 31) + count / 2) >> __builtin_ctz(count);
+    if (count > 1 && !(count & (count - 1)))
+        return (sum + (sum >> 31) + count / 2) >> __builtin_ctz(count);
     return (sum > 0 ? sum + count / 2 : sum - count / 2) / count;
 }
 
@@ -153,8 +156,10 @@ INLINE void average_pool(const emberwatch_window *w, const int8_t *in, int8_t *o
                         even = add_bytes(even, four, false), odd = add_bytes(odd, four, true);
                     }
                 }
-                out[0] = rounded_mean((int16_t)even, count), out[2] = rounded_mean((int32_t)even >> 16, count);
-                out[1] = rounded_mean((int16_t)odd, count), out[3] = rounded_mean((int32_t)odd >> 16, count);
+                out[0] = rounded_mean((int16_t)even, count);
+                out[1] = rounded_mean((int16_t)odd, count);
+                out[2] = rounded_mean((int32_t)even >> 16, count);
+                out[3] = rounded_mean((int32_t)odd >> 16, count);
             }
         }
     }
