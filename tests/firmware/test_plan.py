@@ -29,12 +29,12 @@ def test_no_layer_overwrites_what_is_still_needed(steps):
         assert max(set().union(*spans)) < plan.arena_bytes
 
 
-def test_a_chain_needs_room_for_two_tensors_and_a_few_widened_pixels():
+def test_a_chain_needs_room_for_two_tensors():
     net = Net(20, 20, 8)
     for _ in range(9):
         net.conv(8, (1, 1))
     net.pool("MAX_POOL_2D", (10, 10))
-    assert Plan(net.finish()).arena_bytes == 2 * 20 * 20 * 8 + 9 * 8
+    assert Plan(net.finish()).arena_bytes == 2 * 20 * 20 * 8
 
 
 @pytest.mark.parametrize(

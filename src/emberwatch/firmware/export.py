@@ -26,11 +26,11 @@ SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 
 def export(bundle: Bundle, folder: Path, cmsis_folders: Sequence[Path] = ()) -> None:
     """`folder` must be new or empty. CMSIS is downloaded unless `cmsis_folders` hold it."""
-    claim_folder(folder)
     files = generate(bundle)
     own_code = [text for name, text in files.items() if name.startswith("src/")]
     for name, text in cmsis.files_needed(own_code, cmsis_folders).items():
         files[f"src/cmsis/{name}"] = text
+    claim_folder(folder)
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")

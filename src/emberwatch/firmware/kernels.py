@@ -11,7 +11,7 @@ from emberwatch.errors import EmberwatchError
 from emberwatch.firmware.graph import Layer, Tensor, name_in
 
 ADD_HEADROOM_BITS = 20
-LANES = 4  # Output pixels that a convolution computes at once.
+PATCH_BYTES = 8192  # Gathered for one call of CMSIS-NN, which sums every weight on each call.
 
 Pair = tuple[int, int]  # Height, width.
 
@@ -48,13 +48,14 @@ def choose(layer: Layer) -> Call:
 def _convolution(layer: Layer) -> Call:
     (source,), output, options = layer.inputs, layer.output, layer.options
     weights, *bias = layer.constants
+    _, height, width, channels = source.shape
     _, rows, columns, depth = weights.shape
     scales = np.broadcast_to(weights.scales, output.shape[3])
     factors = np.array(
         [_fixed_point(source.scale * float(scale) / output.scale) for scale in scales], np.int32
     )
     dilation = (options.dilationHFactor, options.dilationWFactor)
-    arguments: dict[str, Any] = _window(layer, (rows, columns), dilation) | {
+    arguments = _window(layer, (rows, columns), dilation) | {
         "filter": weights.shape,
         "weights": weights.constant,
         "bias": bias[0].constant if bias else np.zeros(len(scales), np.int32),
@@ -64,18 +65,18 @@ def _convolution(layer: Layer) -> Call:
     taps = rows * columns * depth
     if layer.operator == "DEPTHWISE_CONV_2D":
         return Call(layer, "depthwise", arguments, 0 if (rows, columns) == (3, 3) else 2 * taps)
-    if depth != source.shape[3]:
+    if depth != channels:
         raise EmberwatchError("cannot export CONV_2D in groups")
-    filters = np.reshape(arguments["weights"], (-1, taps))
-    padded = np.pad(filters, ((0, 0), (0, -taps % 4)))  # The kernel reads whole words.
-    largest_sums = np.abs(arguments["bias"].astype(int)) + 255 * np.abs(filters.astype(int)).sum(1)
-    lanes = LANES if output.size // len(scales) >= LANES else 1
-    arguments |= {
-        "weights": padded.ravel(),
-        "lanes": lanes,
-        "modest": bool(largest_sums.max() < 2**30 and factors[:, 1].max() < 0),
-    }
-    return Call(layer, "convolve", arguments, (2 * lanes + 1) * padded.shape[1])
+    pixels = output.size // len(scales)
+    # CMSIS-NN's general kernel, which takes an odd last pixel, widens two pixels to int16.
+    widened = 4 * (taps + 3) if pixels % 2 and taps <= PATCH_BYTES else 0
+    arguments["widened"] = widened
+    pointwise = (rows, columns) == (1, 1) and pixels == height * width
+    dense = (rows, columns, pixels) == (height, width, 1) and dilation == (1, 1)
+    if pointwise or (dense and arguments["padding"] == (0, 0)):
+        return Call(layer, "multiply", arguments, widened)
+    batch = min(pixels, 2 * max(PATCH_BYTES // taps // 2, 1))
+    return Call(layer, "convolve", arguments | {"batch": batch}, widened + batch * taps)
 
 
 def _pool(layer: Layer) -> Call:

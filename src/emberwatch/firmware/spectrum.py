@@ -7,7 +7,7 @@ import numpy as np
 from emberwatch.detect.features import Features
 from emberwatch.firmware.fft import Writer
 
-LARGEST_WRITTEN_FFT = 1024  # Takes 140 kB of flash. The next size would not fit beside Arduino.
+LARGEST_WRITTEN_FFT = 256  # Larger ones are tens of kilobytes of code that no cache holds.
 LOG_TABLE_BITS = 7  # Keeps the logarithm within 0.006 dB.
 OCTAVE = 2**23  # What a float's bits grow by when it doubles.
 
