@@ -86,6 +86,12 @@ def test_the_camera_rests_after_a_look_in_vain_unless_the_sound_grows_enough():
     assert (times(Looked, events), news(events)) == ([4, 20], [(Alarm, 20)])
 
 
+def test_the_quiet_before_a_fire_does_not_lower_its_reported_probability():
+    rule = PAPER.but(sound=PAPER.sound.but(combine="mean", count=4, threshold=0.5))
+    (alarm,) = only(Alarm, Script(during(20, 99, 0.999, 0.2), FIRE).run(40, rule))
+    assert alarm.sound == pytest.approx(0.999, abs=0.001)
+
+
 def test_two_weak_findings_fall_short_of_the_joint_threshold():
     rule = PAPER.but(joint=0.99)
     assert news(Script(0.85, 0.85).run(60, rule)) == []

@@ -38,7 +38,9 @@ class Evidence:
         return min(self.scores) if len(self.scores) == self.count else NO_EVIDENCE
 
     def mean_probability(self) -> int:
-        return sum(PROBABILITIES[score - LOWEST] for score in self.scores) // len(self.scores)
+        """Of the scores that carry the evidence: the quiet before a fire says nothing of it."""
+        least = min(self.level(), self.threshold)
+        return _mean([PROBABILITIES[score - LOWEST] for score in self.scores if score >= least])
 
 
 class Rule:
@@ -112,6 +114,10 @@ class Rule:
     def stop_looking(self) -> None:
         self.picture.scores.clear()
         self._woken = None
+
+
+def _mean(values: list[int]) -> int:
+    return sum(values) // len(values)
 
 
 def _as_score(chance: float) -> int:

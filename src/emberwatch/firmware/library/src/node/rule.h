@@ -38,10 +38,11 @@ static inline int level(const Evidence *e, const SensorRule *rule) {
     return e->length == rule->count ? lowest : NO_EVIDENCE;
 }
 
-static inline int mean_probability(const Evidence *e) {
-    int32_t sum = 0;
-    for (int i = 0; i < e->length; i++) sum += PROBABILITIES[e->scores[i] - INT8_MIN];
-    return sum / e->length;
+static inline int mean_probability(const Evidence *e, const SensorRule *rule) {
+    int32_t sum = 0, count = 0, lowest = least(level(e, rule), rule->threshold);
+    for (int i = 0; i < e->length; i++)
+        if (e->scores[i] >= lowest) sum += PROBABILITIES[e->scores[i] - INT8_MIN], count++;
+    return sum / count;
 }
 
 static inline Rule rule_new(int sensitivity) {
@@ -57,7 +58,7 @@ static inline bool rule_interested(const Rule *r) {
 static inline Finding rule_hear(Rule *r, int score, bool blind) {
     const SensorRule *sound = &r->settings->sound;
     append(&r->sound, sound, score);
-    int heard = level(&r->sound, sound), chance = mean_probability(&r->sound);
+    int heard = level(&r->sound, sound), chance = mean_probability(&r->sound, sound);
     if (blind || !r->picture.length) r->woken = false;
     if (heard >= sound->threshold && !r->woken)
         r->woken = true, r->woken_level = heard, r->woken_chance = chance;
@@ -97,7 +98,7 @@ static inline Finding rule_see(Rule *r, int32_t now, int score, bool deaf) {
     }
     append(&r->picture, picture, score);
     if (r->picture.length < picture->count) return NOTHING;
-    int seen = level(&r->picture, picture), chance = mean_probability(&r->picture);
+    int seen = level(&r->picture, picture), chance = mean_probability(&r->picture, picture);
     bool confirmed = confirms(r, seen);
     rule_stop_looking(r);
     if (confirmed) return (Finding){true, true, r->woken_chance, chance};
