@@ -25,6 +25,7 @@ INPUT_SCALE = 1 / 64  # The float that one int8 step of any network's input stan
 class Examples:
     tensors: Tensors
     targets: Floats  # The probability of fire: a label, or a teacher's opinion.
+    weights: Floats | None = None  # How often each is drawn. Without them, all are drawn in turn.
 
     @classmethod
     def collect(cls, pairs: Iterable[tuple[Tensors, bool]], count: int, what: str) -> "Examples":
@@ -34,6 +35,12 @@ class Examples:
                 tensors = np.empty((count, *tensor.shape), np.int8)
             tensors[index], targets[index] = tensor, fire
         return cls(tensors, targets)
+
+    def order(self, draws: int, random: np.random.Generator) -> NDArray[np.int64]:
+        count = len(self.targets)
+        if self.weights is not None:
+            return random.choice(count, draws, p=self.weights / self.weights.sum(dtype=float))
+        return np.concatenate([random.permutation(count) for _ in range(0, draws, count)])[:draws]
 
 
 @dataclass(frozen=True)
@@ -75,10 +82,7 @@ def fit(
         optimizer.apply(tape.gradient(loss, model.trainable_variables))
 
     step = tf.function(learn)
-    count = len(examples.targets)
-    passes = -(-schedule.steps * schedule.batch // count)
-    order = np.concatenate([random.permutation(count) for _ in range(passes)])
-    batches = order[: schedule.steps * schedule.batch].reshape(schedule.steps, -1)
+    batches = examples.order(schedule.steps * schedule.batch, random).reshape(schedule.steps, -1)
     for chosen in progress(batches, schedule.steps, f"Fitting {model.name}"):
         inputs = as_input(model, examples.tensors[chosen])
         step(vary(inputs, random) if vary else inputs, examples.targets[chosen])

@@ -53,7 +53,7 @@ SMALL_PICTURE = PictureRecipe(
     MobileNet(
         "v3", MOBILENET_V3, (16, 16, 24, 40, 48), (2, 2, 2, 1), 128, uncapped=True, epsilon=1e-3
     ),
-    Schedule(12_000, 3e-3),
+    Schedule(16_000, 3e-3),
 )
 
 NN1_FEATURES = FeatureSettings(

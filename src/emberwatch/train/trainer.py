@@ -114,7 +114,9 @@ class Trainer:
         count, random = self._scaled(recipes.PICTURES), self._random(Stream.PICTURES)
         examples, recipe = varied_pictures(self._pictures, count, random), recipes.TEACHER
         teacher = self._fit(recipe.network.build, examples, recipe.schedule, Stream.TEACHER, None)
-        return _taught(examples, teacher)
+        lessons = _taught(examples, teacher)
+        # Most pictures are easy, so dwell on those that the teacher doubts.
+        return replace(lessons, weights=0.1 + 4 * lessons.targets * (1 - lessons.targets))
 
     def _fit(
         self,
