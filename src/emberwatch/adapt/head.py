@@ -57,7 +57,7 @@ class Head:
             )
         self.width = int(shape[-1])
         self.weights = b"".join(bytes(b.data) for b in self._model.buffers if b.data is not None)
-        self.original = _packed(self._model)
+        self.original = packed(self._model)
         self._network = Network(self.original, keep_layers=True)
 
     def embed(self, tensor: NDArray[np.int8]) -> tuple[Embeddings, int]:
@@ -70,7 +70,7 @@ class Head:
             return self.original
         model = deepcopy(self._model)
         _Graft(model).add(self._embedding, branch)
-        return _packed(model)
+        return packed(model)
 
 
 class Scorer(Network):
@@ -81,7 +81,7 @@ class Scorer(Network):
         graph = root.subgraphs[0]
         graph.operators = graph.operators[-1 - _branch_layers(graph) :]
         graph.inputs, root.signatureDefs = graph.operators[0].inputs[:1], None
-        super().__init__(_packed(root))
+        super().__init__(packed(root))
 
     def each(self, embeddings: Embeddings) -> Scores:
         rows = embeddings.reshape(-1, self.input_size)
@@ -166,7 +166,7 @@ def _set_output(model: Any, tensor: int) -> None:
         signature.outputs[0].tensorIndex = tensor
 
 
-def _packed(model: Any) -> bytes:
+def packed(model: Any) -> bytes:
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
     return bytes(builder.Output())

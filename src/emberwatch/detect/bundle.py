@@ -16,7 +16,7 @@ EXAMPLES = "examples.npz"  # Optional: fires as the networks see them, for adapt
 
 
 def shipped_names() -> list[str]:
-    return sorted({"default"} | {path.parent.name for path in SHIPPED.glob("*/bundle.json")})
+    return sorted(path.parent.name for path in SHIPPED.glob("*/bundle.json"))
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,6 @@ class Bundle:
     def load(cls, name: str | Path = "default") -> "Bundle":
         """A shipped bundle by its name, or else the one in a folder."""
         folder = SHIPPED / name if name in shipped_names() else Path(name)
-        if name == "default" and not folder.is_dir():
-            folder = SHIPPED / "paper"
         if not folder.is_dir():
             raise EmberwatchError(
                 f"{name}: neither a folder nor a shipped bundle ({', '.join(shipped_names())})"

@@ -40,7 +40,8 @@ class Evidence:
     def mean_probability(self) -> int:
         """Of the scores that carry the evidence: the quiet before a fire says nothing of it."""
         least = min(self.level(), self.threshold)
-        return _mean([PROBABILITIES[score - LOWEST] for score in self.scores if score >= least])
+        chances = [PROBABILITIES[score - LOWEST] for score in self.scores if score >= least]
+        return sum(chances) // len(chances)
 
 
 class Rule:
@@ -114,10 +115,6 @@ class Rule:
     def stop_looking(self) -> None:
         self.picture.scores.clear()
         self._woken = None
-
-
-def _mean(values: list[int]) -> int:
-    return sum(values) // len(values)
 
 
 def _as_score(chance: float) -> int:

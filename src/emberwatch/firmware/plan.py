@@ -47,7 +47,7 @@ class Plan:
     @classmethod
     def of(cls, bundle: Bundle, sensor: Sensor) -> "Plan":
         try:
-            return cls(bundle.sound_model if sensor == "sound" else bundle.picture_model)
+            return cls(bundle.model(sensor))
         except EmberwatchError as error:
             raise EmberwatchError(f"{bundle.name}: {sensor}.tflite: {error}") from error
 

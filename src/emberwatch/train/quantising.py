@@ -4,11 +4,11 @@ import contextlib
 import io
 import warnings
 
-import flatbuffers
 import keras
 import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
 
+from emberwatch.adapt.head import packed
 from emberwatch.detect.scores import STEPS_PER_LOGIT
 from emberwatch.train.fitting import INPUT_SCALE, Model, Tensors, as_input
 
@@ -44,6 +44,4 @@ def _finish(converted: bytes) -> bytes:
     logit.scale, logit.zeroPoint = [1 / STEPS_PER_LOGIT], [0]
     for index, tensor in enumerate(graph.tensors):
         tensor.name = str(index)
-    builder = flatbuffers.Builder()
-    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
-    return bytes(builder.Output())
+    return packed(model)
