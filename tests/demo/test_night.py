@@ -20,6 +20,7 @@ STEP_S = 2
 SF9, SF12 = 3, 0  # Data rates. At SF12 airtime runs out, and a close takes hours to arrive.
 RAIN, LAMPS_ON, REBOOT, FIRE, DAWN = HOUR, HOUR + 600, 5 * HOUR, 9 * HOUR, 10 * HOUR
 BURNT = FIRE + 90
+SHOWERS = (FIRE - RAIN) // HOUR
 
 
 def noisy(frame):
@@ -83,7 +84,7 @@ def most_airtime_s(frames, window_s):
 
 
 @pytest.mark.parametrize("temper", [shipped, jumpy])
-def test_a_night_wakes_people_for_the_fire_and_hardly_for_lamps_and_rain(grow, temper):
+def test_a_night_wakes_people_for_the_fire_and_once_a_shower_at_most(grow, temper):
     wood = grow(temper(Bundle.load()))
     duty = Duty(wood)
     dusk = duty.clock()
@@ -93,11 +94,11 @@ def test_a_night_wakes_people_for_the_fire_and_hardly_for_lamps_and_rain(grow, t
     for at, notice in told:
         print(f"{at / 60:5.1f} min  {notice.title}")
 
-    # Eight hours of lamps and rain: one alarm, and neighbours until they have twice been wrong.
+    # Eight hours of lamps and rain: one alarm, and the neighbours once a shower at most.
     false = [notice.title for at, notice in told if at < FIRE]
     assert told[0][0] >= LAMPS_ON
     assert false.count("Fire alarm at Gate") == obeyed["Gate", "dismiss"] == 1
-    assert len(false) == 3 if temper is jumpy else len(false) <= 3
+    assert len(false) == 1 + SHOWERS if temper is jumpy else len(false) <= 1 + SHOWERS
 
     # The fire is told before it takes the node, whose loss is told too.
     (alarm_s, alarm), (lost_s, lost), (_, trouble) = [each for each in told if each[0] >= FIRE]

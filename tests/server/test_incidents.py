@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from emberwatch.radio.message import Downlink, Uplink
 from emberwatch.server.duty import fleet
 from emberwatch.server.duty.places import centre, distance_m
-from emberwatch.server.store.schema import Entry
 from tests.server.events import chirpstack
 from tests.server.forest import HEARS, SEES
 
@@ -154,40 +153,15 @@ def test_one_hears_and_a_neighbour_sees(forest, metres, expected, order):
     assert all(i["devices"] == ["oak", "elm"] for i in forest.items("incidents"))
 
 
-def showers_by_a_lamp(forest, count, outcome="false_alarm"):
-    forest.place(oak=0, elm=100, ash=200)
-    for episode in range(1, count + 1):
+def test_neighbours_wake_people_however_often_they_were_wrong(forest):
+    forest.place(oak=0, elm=100)
+    for episode in range(1, 6):
         forest.wait(1800, step=1800)
         forest.send("oak", "suspected", episode, **SEES)
         forest.send("elm", "suspected", episode, **HEARS)
-        forest.close(len(causes(forest)), outcome)
-
-
-@pytest.mark.parametrize(("outcome", "woken"), [("false_alarm", 2), ("fire", 5)])
-def test_a_lamp_beside_showers_wakes_people_twice_at_most(forest, outcome, woken):
-    showers_by_a_lamp(forest, 5, outcome)
-    assert causes(forest) == ["neighbours"] * woken
-    shown = [entry.incident_id for entry in forest.rows(Entry) if "wrong twice" in entry.text]
-    assert shown == [2] * (outcome == "false_alarm")
-
-
-@pytest.mark.parametrize("cause", ["alarm", "fault", "silence", "another node", "the next night"])
-def test_neighbours_that_were_twice_wrong_still_wake_people_for(forest, cause):
-    showers_by_a_lamp(forest, 3)
-    match cause:
-        case "alarm":
-            forest.send("oak", "alarm", 3)
-        case "fault":
-            forest.send("oak", "heartbeat", 3, picture_fault="blank")
-        case "silence":
-            forest.wait(4 * 3600, step=3600)
-        case "another node":
-            forest.send("ash", "suspected", **HEARS)
-        case "the next night":
-            forest.clock.now += 12 * 3600
-            forest.send("oak", "suspected", 4, **SEES)
-            forest.send("elm", "suspected", 4, **HEARS)
-    assert [i["state"] for i in forest.items("incidents")] == ["open", "closed", "closed"]
+        forest.close(episode)
+    assert causes(forest) == ["neighbours"] * 5
+    assert len(forest.notices("incident")) == 5
 
 
 def test_confirmation_is_told_at_once(forest):

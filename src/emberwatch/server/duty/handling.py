@@ -4,12 +4,11 @@ from typing import Literal
 
 from emberwatch.errors import EmberwatchError
 from emberwatch.radio.message import Downlink
-from emberwatch.server.duty import episodes, neighbours, notices
-from emberwatch.server.duty.neighbours import NIGHT_H
+from emberwatch.server.duty import episodes, notices
 from emberwatch.server.duty.notices import UPDATE_EVERY_S
 from emberwatch.server.duty.shift import Shift
 from emberwatch.server.store.schema import Incident
-from emberwatch.server.text import listed, moment
+from emberwatch.server.text import moment
 
 MUTE_S = 3600  # As long as a node keeps a closed episode quiet.
 
@@ -45,10 +44,3 @@ def close(shift: Shift, incident: Incident, outcome: Outcome, who: str) -> None:
             shift.tell_node(node, Downlink("dismiss", episode.number))
     verdict = outcome.replace("_", " ")
     shift.log(incident, f"Closed as a {verdict} by {who}; muted until {moment(until)}")
-    paired = incident.cause == "neighbours"
-    if paired and len(wrong := neighbours.twice_wrong(shift, incident.episodes)) > 1:
-        text = (
-            f"{listed(sorted(wrong.values()), 10)}: wrong twice, so for up to {NIGHT_H} hours one "
-            "of them hearing while another sees wakes nobody. An alarm still does"
-        )
-        shift.log(incident, text)

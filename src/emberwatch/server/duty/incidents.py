@@ -34,8 +34,6 @@ def consider(shift: Shift, node: Node, message: Message, known: list[Episode]) -
         Episode.muted_until.is_(None),
         ~Episode.ended | (Episode.last_at >= episode.first_at - LATE_S),
     )
-    if partners and node.device in (wrong := neighbours.twice_wrong(shift, [episode, *partners])):
-        partners = [partner for partner in partners if partner.node.device not in wrong]
     if partners:
         for member in (episode, *partners):
             if not member.incident:

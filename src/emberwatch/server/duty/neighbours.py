@@ -1,15 +1,13 @@
-"""Which nodes' evidence lies near an episode, and which of them have cried wolf together."""
+"""Which nodes' evidence lies near an episode."""
 
 from math import cos, degrees, radians
 
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import ColumnElement, or_, select
 from sqlalchemy.orm import contains_eager
 
 from emberwatch.server.duty.places import EARTH_M, distance_m, place_of
 from emberwatch.server.duty.shift import Shift
-from emberwatch.server.store.schema import Episode, Incident, Node
-
-NIGHT_H = 12  # For how long neighbours' false alarms count against them.
+from emberwatch.server.store.schema import Episode, Node
 
 
 def near(shift: Shift, episode: Episode, *tests: ColumnElement[bool]) -> list[Episode]:
@@ -37,20 +35,3 @@ def near(shift: Shift, episode: Episode, *tests: ColumnElement[bool]) -> list[Ep
     )
     away = {e: distance_m(here, place_of(e.node) or here) for e in shift.db.scalars(query)}
     return sorted((e for e in away if away[e] <= radius), key=away.__getitem__)
-
-
-def twice_wrong(shift: Shift, among: list[Episode]) -> dict[str, str]:
-    """Names by device. Each shower makes a lamp look new, and is a new episode next door."""
-    shift.db.flush()
-    query = (
-        select(Node.device, Node.name)
-        .select_from(Episode)
-        .join(Episode.node)
-        .join(Episode.incident)
-        .where(Episode.device.in_({episode.node.device for episode in among}))
-        .where(Incident.cause == "neighbours", Incident.outcome == "false_alarm")
-        .where(Incident.closed_at > shift.now - NIGHT_H * 3600)
-        .group_by(Node.device, Node.name)
-        .having(func.count(Incident.id.distinct()) >= 2)
-    )
-    return dict(shift.db.execute(query).all())
