@@ -65,6 +65,31 @@ def test_a_night_is_no_fault_but_a_day_of_darkness_is():
     assert (fault.reason, fault.time_s // HOUR) == ("dark", 24)
 
 
+@pytest.mark.parametrize("start", [1, 59, 61, 1000, 1021])
+@pytest.mark.parametrize(
+    ("frame", "reason"), [(None, "stalled"), (view(0, 0), "blank"), (view(checksum=-1), "frozen")]
+)
+def test_a_live_camera_that_nothing_wakes_is_a_fault_within_two_minutes(frame, reason, start):
+    script = Script(camera=lambda now: flickering(now) if now < start else frame)
+    (fault,) = only(Fault, script.run(start + 120, live=True))
+    assert fault.reason == reason
+
+
+@pytest.mark.parametrize("level", [0, 16])
+def test_a_night_that_the_camera_clamps_to_black_is_no_fault_even_after_a_lost_frame(level):
+    def camera(now):
+        if now < 600:
+            return flickering(now) if now < 300 else night(now)
+        return None if HOUR <= now < HOUR + 10 else view(level, level)
+
+    assert news(Script(camera=camera).run(16 * HOUR, live=True)) == []
+
+
+def test_a_camera_that_starts_in_pure_black_recovers_at_the_first_glimmer():
+    script = Script(camera=lambda now: night(now) if now == 100 else view(0, 0))
+    assert news(script.run(HOUR, live=True)) == [(Fault, 20), (Recovered, 100)]
+
+
 def test_a_fire_at_night_is_an_alarm():
     def camera(now):
         return night(now) if now < HOUR else flickering(now)

@@ -309,7 +309,7 @@ def test_looks_that_are_often_too_late_still_raise_the_alarm(plain):
 
 def test_only_a_whole_day_of_darkness_is_a_fault(plain):
     device = plain(steady(22_000, heard=-90, camera="dark"))
-    assert min(now for now, faults in device.told.items() if faults[1] == "dark") == 86_410 + 2
+    assert min(now for now, faults in device.told.items() if faults[1] == "dark") == 86_400
     assert max(np.diff(list(device.told))) <= 604
 
 

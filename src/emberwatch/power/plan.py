@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import ConfigDict, Field
 
-from emberwatch.detect.health import CHECK_EVERY_S
+from emberwatch.detect.health import LIVE_CHECK_EVERY_S
 from emberwatch.detect.settings import DutyCycle, Settings
 from emberwatch.errors import EmberwatchError
 from emberwatch.power.board import Board
@@ -75,7 +75,7 @@ def _quiet_day(board: Board, cost: Cost, duty: DutyCycle | None) -> dict[str, tu
         work += looks * (cost.instructions_per_look or 0)
         day["computing"] = work / board.computing.instructions_per_second, board.computing.ma
     if camera := board.looking:
-        frames = looks + DAY_S / CHECK_EVERY_S  # The camera's health is checked too.
+        frames = looks + DAY_S / LIVE_CHECK_EVERY_S  # The camera's health is checked too.
         day["looking"] = frames * camera.seconds / camera.looks, camera.ma
     if radio := board.transmitting:  # The fastest data rate has the most heartbeats.
         day["transmitting"] = DAY_S / SHORTEST_HEARTBEAT_S * radio.seconds, radio.ma

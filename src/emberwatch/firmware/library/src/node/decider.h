@@ -27,7 +27,7 @@ static inline bool decider_awake(const Decider *d) {
 static inline int decider_listen(Decider *d, uint8_t symptom) {
     bool awake = decider_awake(d);
     d->now += STEP_S, d->finding = NOTHING;
-    if (awake) health_note(&d->microphone, d->now, symptom, SETTLE_S);
+    if (awake) health_note(&d->microphone, d->now, symptom, 0, SETTLE_S);
     d->unbroken_s = awake && !d->microphone.symptom ? d->unbroken_s + STEP_S : 0;
     if (d->unbroken_s < WINDOW_S) {
         rule_hear_nothing(&d->rule);
