@@ -7,7 +7,7 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Discard, Disposition
 
 from emberwatch.errors import EmberwatchError
 from emberwatch.media.endings import is_cut_short
@@ -83,6 +83,13 @@ def video_track(container: InputContainer) -> av.VideoStream | None:
             track.codec_context.options = dict(VIDEO_LIMITS)
             return track
     return None
+
+
+def read_only(container: InputContainer, track: av.AudioStream | av.VideoStream) -> None:
+    """Lets FFmpeg pass over the other tracks' bytes."""
+    for other in container.streams:
+        if other is not track:
+            other.discard = Discard.all
 
 
 def origin_s(container: InputContainer) -> float:

@@ -7,14 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emberwatch.detect.features import Samples
-from emberwatch.detect.sensors import as_samples
 from emberwatch.detect.settings import SAMPLE_RATE
+
+Floats = NDArray[np.float32]
 
 RATES = range(4_000, 768_001)
 UNPLUGGED = 1e-3  # A channel 30 dB under the loudest has no microphone on it.
-FADE = np.linspace(0, 1, SAMPLE_RATE // 20, dtype=np.float32)
+SURVEYED = 7  # One sample in so many tells enough about the channels.
+FADE_S = 0.05
 # FFmpeg's default filter dulls the highest bands, where crackles are.
-_FILTER = {"filter_size": "96", "cutoff": "0.99"}
+_FILTER = {"filter_size": "96", "cutoff": "0.99", "internal_sample_fmt": "fltp"}
+LEAD_S = 0.02  # More than that filter holds back, so that no live second waits for the next.
 
 
 class Mono:
@@ -22,38 +25,63 @@ class Mono:
 
     def __init__(self) -> None:
         self._format: tuple[str, str, int] | None = None
-        self._resampler: av.AudioResampler | None = None
-        self._weights: NDArray[np.float32] | None = None
 
     def take(self, frame: av.AudioFrame) -> Iterator[Samples]:
         found = (frame.format.name, frame.layout.name, frame.sample_rate)
-        if self._resampler is None or found != self._format:
+        if found != self._format:
             yield from self.flush()
-            self._format, self._weights = found, None
-            self._resampler = av.AudioResampler("flt", None, SAMPLE_RATE, SAMPLE_RATE, _FILTER)
-        frame.pts = None  # The resampler is not to reason about time.
-        yield from map(self._mix, self._resampler.resample(frame))
+            self._start(found)
+        frame.pts = None  # Nothing here is to reason about time.
+        self._waiting.write(frame)
+        while second := self._waiting.read(self._due):
+            self._due = frame.sample_rate
+            yield from self._resample(self._mixed(second))
 
     def flush(self) -> Iterator[Samples]:
-        resampler, self._resampler = self._resampler, None
-        if resampler:
-            yield from map(self._mix, resampler.resample(None))
+        if self._format:
+            self._format = None
+            if rest := self._waiting.read():
+                yield from self._resample(self._mixed(rest))
+            yield from self._resample(None)
 
-    def _mix(self, block: av.AudioFrame) -> Samples:
-        channels = np.asarray(block.to_ndarray(), np.float32).reshape(block.samples, -1)
-        if channels.shape[1] == 1:
-            return as_samples(channels[:, 0])
-        rows = np.ascontiguousarray(channels.T).clip(-1, 1)
-        rows[np.isnan(rows)] = 0
-        before, self._weights = self._weights, _weights(rows)
-        mixed = self._weights @ rows
-        if before is not None:  # A sudden change of weights would click, like a crackle.
-            fade = FADE[: block.samples]
-            mixed[: len(fade)] += (1 - fade) * ((before - self._weights) @ rows[:, : len(fade)])
-        return as_samples(mixed)
+    def _start(self, found: tuple[str, str, int]) -> None:
+        self._format = found
+        self._waiting = av.AudioFifo()  # Each step below costs far less on a second at a time.
+        self._due = round(found[2] * (1 + LEAD_S))
+        self._to_floats = av.AudioResampler("flt")
+        self._weights: Floats | None = None
+        self._resampler = av.AudioResampler("s16", None, SAMPLE_RATE, SAMPLE_RATE, _FILTER)
+
+    def _mixed(self, frame: av.AudioFrame) -> av.AudioFrame:
+        """One channel within ±1. It comes before resampling, which is the costly step."""
+        if frame.layout.nb_channels == 1 and frame.format.name == "s16":
+            return frame
+        (floats,) = self._to_floats.resample(frame)
+        columns = np.asarray(floats.to_ndarray(), np.float32).reshape(floats.samples, -1)
+        if not np.abs(columns).max() <= 1:
+            columns = np.nan_to_num(columns).clip(-1, 1)
+        mixed = self._mix(columns, round(FADE_S * frame.sample_rate))
+        mono = av.AudioFrame.from_ndarray(mixed[None], "flt", "mono")
+        mono.sample_rate = frame.sample_rate
+        return mono
+
+    def _mix(self, columns: Floats, fading: int) -> Floats:
+        if columns.shape[1] == 1:
+            return columns[:, 0]
+        before, self._weights = self._weights, _weights(columns[::SURVEYED].T.copy())
+        mixed = columns @ self._weights
+        if before is not None and (change := before - self._weights).any():
+            # A sudden change of weights would click, like a crackle.
+            fade = np.linspace(1, 0, fading, dtype=np.float32)[: len(mixed)]
+            mixed[:fading] += fade * (columns[:fading] @ change)
+        return mixed
+
+    def _resample(self, mono: av.AudioFrame | None) -> Iterator[Samples]:
+        for block in self._resampler.resample(mono):
+            yield np.asarray(block.to_ndarray()[0], np.int16)
 
 
-def _weights(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+def _weights(rows: Floats) -> Floats:
     """For the channels' mean, but with silent ones left out and inverted ones turned back."""
     centred = rows - rows.mean(axis=1, keepdims=True)
     power = np.einsum("ct,ct->c", centred, centred)

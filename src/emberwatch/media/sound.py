@@ -14,6 +14,7 @@ from emberwatch.media.containers import (
     check_whole,
     open_container,
     origin_s,
+    read_only,
     sound_track,
     unreadable,
 )
@@ -35,6 +36,7 @@ def stream_sound(path: str | Path) -> Generator[Samples, None, None]:
     with open_container(path) as container:
         if (track := sound_track(container)) is None:
             raise unreadable(path, "has no sound that can be decoded")
+        read_only(container, track)
         mono, bad_packets, seconds = Mono(), 0, 0.0
         due_s = origin_s(container)  # The time stamp that the next frame should have.
         for packet in container.demux(track):
@@ -44,20 +46,20 @@ def stream_sound(path: str | Path) -> Generator[Samples, None, None]:
                 bad_packets += 1
                 continue
             for frame in frames:
-                if frame.sample_rate not in RATES:
+                if (rate := frame.sample_rate) not in RATES:
                     raise EmberwatchError(
-                        f"{path}: sampled at {frame.sample_rate} Hz, "
-                        f"outside {RATES[0]} to {RATES[-1]} Hz"
+                        f"{path}: sampled at {rate} Hz, outside {RATES[0]} to {RATES[-1]} Hz"
                     )
-                gap_s = 0 if frame.time is None else frame.time - due_s
+                stamp_s, length_s = frame.time, frame.samples / rate
+                gap_s = 0 if stamp_s is None else stamp_s - due_s
                 if abs(gap_s) > SHORTEST_GAP_S:
                     due_s += gap_s
                     if 0 < gap_s <= LONGEST_GAP_S:
                         seconds += gap_s
                         yield from mono.flush()
                         yield from _silence(round(gap_s * SAMPLE_RATE))
-                due_s += frame.samples / frame.sample_rate
-                seconds += frame.samples / frame.sample_rate
+                due_s += length_s
+                seconds += length_s
                 yield from mono.take(frame)
         yield from mono.flush()
         # These two have no framing to check, but their header tells how long they were.

@@ -16,6 +16,7 @@ from emberwatch.media.containers import (
     check_whole,
     open_container,
     origin_s,
+    read_only,
     unreadable,
     video_track,
 )
@@ -32,6 +33,7 @@ def open_video(path: str | Path) -> Iterator["Video"]:
     with open_container(path) as container:
         if (track := video_track(container)) is None:
             raise unreadable(path, "has no picture that can be decoded")
+        read_only(container, track)
         yield Video(path, container, track)
 
 
