@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from emberwatch.radio.message import Downlink, Uplink
 from emberwatch.server.duty import fleet
 from emberwatch.server.duty.places import centre, distance_m
+from emberwatch.server.store.schema import Incident
 from tests.server.events import chirpstack
 from tests.server.forest import HEARS, SEES
 
@@ -25,6 +26,55 @@ def test_one_fire_is_one_incident_between_its_nodes(forest):
     assert fire["radius_m"] == 900
     assert [i["devices"] for i in others] == [["adrift"], ["unplaced"], ["far"]]
     assert len(forest.notices()) == 4
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_one_fire_is_one_incident_in_whatever_order_its_nodes_report(forest, together):
+    metres = {"a": 0, "b": 1600, "c": 3200, "d": 2400, "e": 800}
+    forest.place(**metres)
+    alarms = [(f"emberwatch/{d}/up", Uplink("alarm", 1, 1, 0.9, 0.9).encode()) for d in metres]
+    for batch in [alarms] if together else [[alarm] for alarm in alarms]:
+        forest.publish(*batch)
+    [fire] = forest.items("incidents")
+    assert (fire["id"], fire["devices"], fire["radius_m"]) == (1, list(metres), 1700)
+    assert [incident.merged_into for incident in forest.rows(Incident)] == [None, 1, 1]
+    forest.wait(900)
+    kinds = ["incident"] * (1 if together else 3) + ["repeat"]
+    assert [(n.kind, n.incident_id) for n in forest.notices()] == [(kind, 1) for kind in kinds]
+    forest.close(outcome="fire")
+    assert {d for d, downlink in forest.downlinks() if downlink.command == "close"} == set(metres)
+
+
+@pytest.mark.parametrize(
+    ("acknowledged", "kept", "state"),
+    [([1], 2, "open"), ([2], 1, "open"), ([1, 2], 1, "acknowledged")],
+)
+def test_a_merge_loses_no_alarm_and_acknowledges_nothing(forest, acknowledged, kept, state):
+    forest.place(oak=0, elm=800, ash=1600)
+    forest.send("oak", "suspected", picture_fault="blank", **HEARS)
+    forest.wait(60)
+    forest.send("ash", "alarm")
+    began = forest.items("incidents")[-1]["started_at"]
+    for number in acknowledged:
+        forest.acknowledge(number)
+    forest.send("elm", "suspected", picture_fault="blank", **HEARS)
+    forest.wait(600)
+    [fire] = forest.items("incidents")
+    assert (fire["id"], fire["state"], fire["cause"]) == (kept, state, "alarm")
+    assert fire["started_at"] == began
+    assert (
+        f"New: Incident {3 - kept} grew together with this one"
+        in forest.notices("repeat", "update")[0].body
+    )
+
+
+def test_a_closed_incident_is_never_merged(forest):
+    forest.place(oak=0, elm=800, ash=1600)
+    forest.send("oak", "alarm")
+    forest.send("ash", "alarm")
+    forest.close(1)
+    forest.send("elm", "alarm")
+    assert [i["devices"] for i in forest.items("incidents")] == [["ash", "elm"], ["oak"]]
 
 
 def test_neighbours_across_the_date_line_share_an_incident(forest):
@@ -259,7 +309,7 @@ def test_an_episode_outlasts_the_wrap_of_its_sequence(forest):
 
 
 STEP = st.tuples(
-    st.sampled_from(["oak", "elm", "adrift"]),
+    st.sampled_from(["oak", "elm", "ash", "adrift"]),
     st.sampled_from(["alarm", "suspected", "reminder", "end", "heartbeat"]),
     st.integers(1, 2),
     st.integers(0, 4),
@@ -271,7 +321,7 @@ STEP = st.tuples(
 @hypothesis_settings(max_examples=25)
 @given(st.lists(STEP, max_size=8))
 def test_whatever_came_before_a_fresh_alarm_is_in_a_live_incident(forest, steps):
-    forest.place(oak=0, elm=100)
+    forest.place(oak=0, elm=-800, ash=800)
     for device, kind, episode, sequence, pause, close in steps:
         forest.send(device, kind, episode, sequence=sequence, **SEES)
         forest.wait(pause, step=pause)

@@ -1,11 +1,18 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from emberwatch.errors import EmberwatchError
+from emberwatch.server import access
+from emberwatch.server.desk import Desk
 from emberwatch.server.store.database import Database
 from emberwatch.server.store.schema import Base
+from tests.server.forest import Clock, Forest
 from tests.server.parts import free_port
 
 
@@ -13,6 +20,24 @@ def test_the_migrations_make_the_schema(tmp_path, postgres):
     for url in (None, postgres.url):
         with Database(tmp_path, url).engine.connect() as connection:
             assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+
+
+def test_a_database_of_the_first_release_opens_whole_and_carries_on(tmp_path, settings):
+    with closing(sqlite3.connect(tmp_path / "emberwatch.db")) as file:
+        file.executescript(Path(__file__).with_name("database-0.1.0.sql").read_text())
+        queries = []
+        for table in Base.metadata.tables:
+            columns = [name for _, name, *_ in file.execute(f"PRAGMA table_info({table})")]
+            queries.append(f"SELECT {', '.join(columns)} FROM {table}")
+        before = [file.execute(query).fetchall() for query in queries]
+        forest = Forest(Desk(settings(data=tmp_path), Clock()))
+        assert [file.execute(query).fetchall() for query in queries] == before
+    with forest.desk.database.reading() as db:
+        assert access.verify(db, "ada", "a long password")
+    assert [i["state"] for i in forest.items("incidents")] == ["open", "acknowledged", "closed"]
+    forest.clock.now = forest.notices()[-1].at + 60
+    forest.send("elm", "alarm", sequence=2)
+    assert [i["devices"] for i in forest.items("incidents")][:-1] == [["oak", "ash", "elm"]]
 
 
 def test_the_database_is_private_in_a_folder_that_is_not(tmp_path):

@@ -159,3 +159,20 @@ def test_cap_follows_an_incident_to_its_end(server):
     last = alert()
     assert (last["msgType"], last["certainty"]) == ("Cancel", "Unlikely")
     assert last["references"] == f"{first['sender']},{first['identifier']},{first['sent']}"
+
+
+def test_the_number_of_a_merged_incident_leads_on_but_closes_nothing(server):
+    forest, http = Forest(server.desk), Api(server.url).http
+    forest.place(oak=0, elm=800, ash=1600)
+    forest.send("oak", "alarm")
+    forest.send("ash", "alarm")
+    told = ElementTree.fromstring(http.get("/cap/2.xml").content).findtext(f"{{{CAP}}}identifier")
+    forest.send("elm", "alarm")
+    assert http.get("/api/incidents").json()["total"] == 1
+    for path in ("/api/incidents/{}", "/cap/{}.xml", "/incidents/{}", "/map.json?incident={}"):
+        assert http.get(path.format(2)).raise_for_status().text == http.get(path.format(1)).text
+    assert f",{told}," in http.get("/cap/1.xml").text
+    assert http.post("/api/incidents/2/acknowledge").json()["state"] == "acknowledged"
+    refusal = http.post("/api/incidents/2/close", json={"outcome": "false_alarm"})
+    assert "now part of incident 1" in refusal.json()["detail"]
+    assert http.get("/api/incidents/1").json()["state"] == "acknowledged"

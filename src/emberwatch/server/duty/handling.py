@@ -26,6 +26,10 @@ def acknowledge(shift: Shift, incident: Incident, who: str) -> None:
 
 
 def close(shift: Shift, incident: Incident, outcome: Outcome, who: str) -> None:
+    if incident.merged_into:  # The verdict may be on a part of the fire only.
+        raise EmberwatchError(
+            f"incident {incident.id} is now part of incident {incident.merged_into}: look at that"
+        )
     if incident.state == "closed":
         if incident.outcome != outcome:
             raise EmberwatchError(f"incident {incident.id} is already closed, with another outcome")

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session, joinedload
 
 from emberwatch.server.duty import incidents
 from emberwatch.server.duty.shift import Shift
+from emberwatch.server.duty.summary import UNMERGED
 from emberwatch.server.intake.dialects import SIMULATED, Arrival
 from emberwatch.server.store.schema import Episode, Incident, Node
 from emberwatch.server.text import counted, listed, local, moment, span
@@ -140,7 +141,8 @@ def _tell_digest(shift: Shift, listening: bool) -> None:
     hour = today.replace(hour=shift.settings.digest_hour, minute=0, second=0, microsecond=0)
     if told.value >= (hour if hour <= today else hour - timedelta(days=1)).timestamp():
         return
-    db, count, census = shift.db, select(func.count(Incident.id)), Census.of(shift.db)
+    db, census = shift.db, Census.of(shift.db)
+    count = select(func.count(Incident.id)).where(UNMERGED)
     opened = db.scalar(count.where(Incident.opened_at > told.value)) or 0
     live = db.scalar(count.where(Incident.state != "closed"))
     body = (

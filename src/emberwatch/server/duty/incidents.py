@@ -3,6 +3,7 @@
 from typing import Literal
 
 from emberwatch.server.duty import episodes, neighbours
+from emberwatch.server.duty.merging import merge
 from emberwatch.server.duty.notices import UPDATE_EVERY_S
 from emberwatch.server.duty.shift import Shift
 from emberwatch.server.duty.summary import CAUSES
@@ -60,10 +61,9 @@ def node_lost(
 def _raise(
     shift: Shift, episode: Episode, cause: str, known: list[Episode], message: Message | None = None
 ) -> None:
-    """Wakes people for `episode`, within a live incident if there is one near."""
-    incident = episode.incident or _live_incident_near(shift, episode, known)
+    """Wakes people for `episode`, within the live incidents that are near: it makes them one."""
     text = f"{episode.node.name}: {CAUSES[cause]}"
-    if incident is None:
+    if not (near := _live_incidents_near(shift, episode, known)):
         incident = Incident(
             state="open",
             cause=cause,
@@ -75,6 +75,7 @@ def _raise(
         shift.db.add(incident)
         shift.log(incident, text)
     else:
+        incident = merge(shift, near)
         incident.started_at = min(incident.started_at, episode.first_at)
         _report(shift, incident, text)
         if cause == "alarm" and incident.cause != "alarm":  # A first confirmation cannot wait.
@@ -82,10 +83,10 @@ def _raise(
     episode.incident = incident
 
 
-def _live_incident_near(shift: Shift, episode: Episode, known: list[Episode]) -> Incident | None:
+def _live_incidents_near(shift: Shift, episode: Episode, known: list[Episode]) -> set[Incident]:
     own = [e for e in known if e.node is episode.node and _near_in_time(shift, episode, e)]
-    near = own + neighbours.near(shift, episode, Episode.incident_id.is_not(None))
-    return next((e.incident for e in near if e.incident and e.incident.state != "closed"), None)
+    near = [episode, *own, *neighbours.near(shift, episode, Episode.incident_id.is_not(None))]
+    return {e.incident for e in near if e.incident and e.incident.state != "closed"}
 
 
 def _near_in_time(shift: Shift, one: Episode, other: Episode) -> bool:

@@ -19,11 +19,13 @@ CAUSES = {
     "neighbours": "fire heard by one node and seen by its neighbour",
 }
 REACH_M = 100  # Added to the nodes' spread: an assumption of how far one can sense a fire.
+UNMERGED = Incident.merged_into.is_(None)
 
 
 def incidents() -> Select[Incident]:
     """Incidents, loaded with all that a summary needs."""
-    return select(Incident).options(selectinload(Incident.episodes).joinedload(Episode.node))
+    loading = selectinload(Incident.episodes).joinedload(Episode.node)
+    return select(Incident).where(UNMERGED).options(loading)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Row, Select, func, select
+from sqlalchemy import ColumnElement, Row, Select, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from emberwatch.server.duty import summary
@@ -25,16 +25,20 @@ class Collection:
     convert: Callable[[Row[*tuple[Any, ...]]], Record]
     columns: list[str]
     newest_first: bool = True
+    only: tuple[ColumnElement[bool], ...] = ()
 
     def page(self, db: Session, limit: int, offset: int = 0, *where: Any) -> list[Record]:
         # The keys alone are quick to skip over.
         order = self.key.desc() if self.newest_first else self.key.asc()
-        keys = select(self.key).where(*where).order_by(order).limit(limit).offset(offset)
+        keys = (
+            select(self.key).where(*self.only, *where).order_by(order).limit(limit).offset(offset)
+        )
         query = self.query.where(self.key.in_(keys.correlate(None))).order_by(order)
         return [self.convert(row) for row in db.execute(query)]
 
     def total(self, db: Session, *where: Any) -> int:
-        return db.scalar(select(func.count()).select_from(self.key.class_).where(*where)) or 0
+        count = select(func.count()).select_from(self.key.class_)
+        return db.scalar(count.where(*self.only, *where)) or 0
 
     def csv(self, database: Database) -> Iterator[str]:
         """In pieces, so that neither memory nor a transaction grows with the table."""
@@ -113,6 +117,7 @@ COLLECTIONS = {
         Incident.id,
         lambda row: incident_record(row[0]),
         _INCIDENT_COLUMNS.split(),
+        only=(summary.UNMERGED,),
     ),
     "messages": _plain(_MESSAGES, Message.id),
     "nodes": _plain(_NODES, Node.device),

@@ -58,6 +58,8 @@ class Incident(Base):
     closed_at: Mapped[float | None]
     told_at: Mapped[float | None]
     tell_at: Mapped[float | None] = mapped_column(index=True)
+    # If set, this row is closed and empty, and stays only so that its number leads on.
+    merged_into: Mapped[int | None]
 
     episodes: Mapped[list["Episode"]] = relationship(
         back_populates="incident", order_by="Episode.id"

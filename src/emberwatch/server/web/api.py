@@ -12,7 +12,17 @@ from emberwatch.server.intake import dialects
 from emberwatch.server.outlets import cap
 from emberwatch.server.outlets.records import COLLECTIONS, Record, incident_record
 from emberwatch.server.store.schema import LARGEST_ID, Entry, Incident, Message, Node
-from emberwatch.server.web.guard import INTAKE, VIEW, Db, Id, Operator, TheCrew, TheDesk, found
+from emberwatch.server.web.guard import (
+    INTAKE,
+    VIEW,
+    Db,
+    Id,
+    Operator,
+    TheCrew,
+    TheDesk,
+    found,
+    incident_now,
+)
 
 FEED_S, FEED_LENGTH = 86400, 1000  # How long a closed incident stays in the feed, and its limit.
 
@@ -57,13 +67,13 @@ def items(
 
 @router.get("/api/incidents/{number}", dependencies=[VIEW])
 def incident(number: Id, db: Db) -> Record:
-    return incident_record(found(db, Incident, number))
+    return incident_record(incident_now(db, number))
 
 
 @router.post("/api/incidents/{number}/acknowledge")
 def acknowledge(number: Id, desk: TheDesk, caller: Operator) -> Record:
     with desk.shift() as shift:
-        handling.acknowledge(shift, incident := found(shift.db, Incident, number), caller.name)
+        handling.acknowledge(shift, incident := incident_now(shift.db, number), caller.name)
         return incident_record(incident)
 
 
@@ -102,8 +112,8 @@ def cap_feed(db: Db, desk: TheDesk) -> Response:
 
 @router.get("/cap/{number}.xml", dependencies=[VIEW])
 def cap_alert(number: Id, request: Request, db: Db, desk: TheDesk) -> Response:
-    seen = summary.Summary.of(found(db, Incident, number))
-    log = db.scalars(select(Entry).where(Entry.incident_id == number).order_by(Entry.id))
+    seen = summary.Summary.of(incident := incident_now(db, number))
+    log = db.scalars(select(Entry).where(Entry.incident_id == incident.id).order_by(Entry.id))
     versions = [(entry.id, entry.at) for entry in log]
     alert = cap.alert(seen, versions, request.app.state.name, str(desk.settings.public_url))
     return Response(alert, media_type="application/cap+xml")

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Response, UploadFile
 
 from emberwatch.server.duty import fleet, handling, notices
 from emberwatch.server.store.schema import Incident, Node
-from emberwatch.server.web.guard import OPERATE, Device, Id, Operator, TheDesk, found
+from emberwatch.server.web.guard import OPERATE, Device, Id, Operator, TheDesk, found, incident_now
 from emberwatch.server.web.render import go_to
 
 Typed = Annotated[str, Form()]
@@ -16,7 +16,7 @@ router = APIRouter(dependencies=[OPERATE])
 @router.post("/incidents/{number}/acknowledge")
 def acknowledge(number: Id, desk: TheDesk, caller: Operator) -> Response:
     with desk.shift() as shift:
-        handling.acknowledge(shift, found(shift.db, Incident, number), caller.name)
+        handling.acknowledge(shift, incident_now(shift.db, number), caller.name)
     return go_to(f"/incidents/{number}")
 
 

@@ -15,7 +15,8 @@ from emberwatch.server import access
 from emberwatch.server.access import Caller
 from emberwatch.server.crew import Crew
 from emberwatch.server.desk import Desk
-from emberwatch.server.store.schema import LARGEST_ID
+from emberwatch.server.duty import summary
+from emberwatch.server.store.schema import LARGEST_ID, Incident
 
 COOKIE = "emberwatch"
 
@@ -47,6 +48,14 @@ def found(db: Session, table: type[Any], key: object) -> Any:
     if not (row := db.get(table, key)):
         raise HTTPException(404, f"no such {table.__name__.lower()}")
     return row
+
+
+def incident_now(db: Session, number: int) -> Incident:
+    """The incident that was given this number, or the one that it has become part of."""
+    incident: Incident = found(db, Incident, number)
+    return db.scalars(
+        summary.incidents().where(Incident.id == (incident.merged_into or number))
+    ).one()
 
 
 def csrf_token(request: Request) -> str:

@@ -26,7 +26,7 @@ from emberwatch.server.store.schema import (
     Notice,
 )
 from emberwatch.server.text import one_line
-from emberwatch.server.web.guard import VIEW, Db, Device, Id, TheCrew, TheDesk, found
+from emberwatch.server.web.guard import VIEW, Db, Device, Id, TheCrew, TheDesk, found, incident_now
 from emberwatch.server.web.render import page
 
 ROWS, GLANCE, TIMELINE = 100, 8, 300
@@ -58,7 +58,7 @@ def map_data(
     db: Db, desk: TheDesk, incident: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0
 ) -> Response:
     """Placed nodes, and the circles of live incidents or of the one that is asked for."""
-    shown = [Summary.of(found(db, Incident, incident))] if incident else _live(db, ROWS)
+    shown = [Summary.of(incident_now(db, incident))] if incident else _live(db, ROWS)
     burning = set(db.scalars(select(Episode.device).join(Incident).where(LIVE)))
     suspecting = set(db.scalars(select(Episode.device).where(_suspected(desk))))
     query = select(
@@ -83,8 +83,8 @@ def incident_list(request: Request, db: Db, number: Number = 1) -> Response:
 
 @router.get("/incidents/{number}")
 def incident(request: Request, db: Db, number: Id) -> Response:
-    loaded = db.scalar(summary.incidents().where(Incident.id == number))
-    seen = Summary.of(loaded or found(db, Incident, number))
+    seen = Summary.of(incident_now(db, number))
+    number = seen.incident.id
     evidence = select(Message).join(Episode).where(Episode.incident_id == number)
     messages = db.scalars(evidence.order_by(Message.event_at.desc()).limit(TIMELINE)).all()
     log = select(Entry).where(Entry.incident_id == number).order_by(Entry.id.desc())
