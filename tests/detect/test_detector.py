@@ -21,8 +21,9 @@ from emberwatch.demo.scene import picture, sound
 from emberwatch.detect.bundle import shipped_names
 from emberwatch.detect.features import Features
 from emberwatch.detect.network import Network
-from emberwatch.detect.scores import probability
-from tests.detect.script import news, only, times
+from emberwatch.detect.scores import HIGHEST, probability
+from emberwatch.detect.settings import SensorRule
+from tests.detect.script import PAPER, Script, news, only, times
 from tests.media.files import RATE, bundle_with, noise
 
 SOUND = np.concatenate([sound("rain", 5), sound("fire", 8)])
@@ -98,6 +99,36 @@ def test_needed_seconds_are_just_enough(microphone):
     detector = Detector(EAGER, camera, microphone=microphone)
     events = detector.hear(noise(30)) if microphone else detector.wait(30)
     assert news(events)[0][1] == detector.needed_s
+
+
+@given(
+    st.booleans(),
+    st.builds(
+        SensorRule,
+        threshold=st.floats(0.01, 0.99),
+        alone=st.floats(0.01, 0.999),
+        count=st.integers(1, 12),
+        combine=st.sampled_from(["every", "mean"]),
+    ),
+    st.none() | st.floats(0.01, 0.999_999),
+)
+def test_the_least_input_is_what_the_clearest_fire_takes(sees, sound_rule, joint):
+    rule = PAPER.but(
+        sound=sound_rule, picture=PAPER.picture.but(count=1), joint=joint, look_every_s=2
+    )
+    clearest = probability(HIGHEST)
+    events = Script(clearest, clearest).run(40, rule, camera=sees)
+    assert news(events)[0][1] == Detector(EAGER.but(rule=rule), camera if sees else None).least_s
+
+
+def test_input_that_could_have_been_a_fire_is_not_too_short():
+    sound_rule = SensorRule(threshold=probability(HIGHEST // 2), count=6, combine="mean")
+    detector = Detector(EAGER.but(rule=PAPER.but(sound=sound_rule)))
+    detector.hear(noise(6))
+    assert detector.summary().notes[1] == "too short for the rule, which needs at least 8 s"
+    detector.hear(noise(2))
+    assert not detector.summary().too_short
+    assert "under 14 s" in detector.summary().notes[1]
 
 
 def test_a_repeated_sensitivity_does_not_delay_the_alarm():

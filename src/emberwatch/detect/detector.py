@@ -12,7 +12,7 @@ from emberwatch.detect.features import Samples
 from emberwatch.detect.frames import Frame, View
 from emberwatch.detect.health import sound_symptom
 from emberwatch.detect.rule import Rule
-from emberwatch.detect.scores import Sensor
+from emberwatch.detect.scores import HIGHEST, Sensor
 from emberwatch.detect.sensors import Ear, Eye, Steps, as_samples, as_view
 from emberwatch.detect.settings import SAMPLE_RATE, Sensitivity
 from emberwatch.errors import EmberwatchError
@@ -86,11 +86,24 @@ class Detector:
 
     @property
     def needed_s(self) -> int:
-        """How much input the rule needs, with the sensors that there are."""
-        features, rule = self._features, self._decider.rule.settings
-        listening_s = features.window_s + (rule.sound.count - 1) * features.step_s
-        looking_s = (rule.picture.count - 1) * self.look_every_s
-        return listening_s * bool(self._decider.microphone) + looking_s * bool(self._decider.camera)
+        """How much input the rule weighs in full, with the sensors that there are."""
+        return self._length_s(self._decider.rule.sound.count)
+
+    @property
+    def least_s(self) -> int:
+        """The least input that can give a verdict: a mean may be met before it is full."""
+        rule = self._decider.rule
+        sound = rule.sound
+        if not sound.averages:
+            return self.needed_s
+        goal = max(sound.threshold, rule.joint - HIGHEST) if self._decider.camera else sound.alone
+        return self._length_s(min(max(math.ceil(goal * sound.count / HIGHEST), 1), sound.count))
+
+    def _length_s(self, windows: int) -> int:
+        features, decider = self._features, self._decider
+        listening_s = features.window_s + (windows - 1) * features.step_s
+        looking_s = (decider.rule.picture.count - 1) * self.look_every_s
+        return listening_s * bool(decider.microphone) + looking_s * bool(decider.camera)
 
     def hear(self, sound: ArrayLike) -> list[Event]:
         """Take any amount of 16 kHz mono sound, as int16 or as floats in ±1."""
@@ -121,14 +134,17 @@ class Detector:
             self._decider.rule = Rule(rule)
 
     def summary(self) -> Summary:
-        decider, needed_s = self._decider, self.needed_s
-        too_short = self.seconds < needed_s and decider.episodes.number < self._first_episode
+        decider = self._decider
+        quiet = decider.episodes.number < self._first_episode
+        too_short = quiet and self.seconds < self.least_s
         notes = [
             f"no {sensor}: judged on the other sensor alone, so at most suspected"
             for sensor in self.missing
         ]
         if too_short:
-            notes.append(f"too short for the rule, which needs {needed_s} s")
+            notes.append(f"too short for the rule, which needs at least {self.least_s} s")
+        elif quiet and self.seconds < self.needed_s:
+            notes.append(f"in under {self.needed_s} s, the rule finds only a very clear fire")
         notes += [
             f"the {health.sensor} was {health.symptom} at the end"
             for health in (decider.microphone, decider.camera)
