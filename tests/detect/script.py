@@ -2,29 +2,14 @@
 
 import numpy as np
 
+from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.decider import Decider
 from emberwatch.detect.events import Heard, Looked
 from emberwatch.detect.frames import View
 from emberwatch.detect.scores import lowest_score
-from emberwatch.detect.settings import FeatureSettings, RuleSettings, SensorRule
 
-FEATURES = FeatureSettings(
-    window_s=4,
-    step_s=2,
-    frame=800,
-    hop=400,
-    fft=1024,
-    taper=1,
-    bands=40,
-    low_hz=300,
-    high_hz=8000,
-    floor_db=-52,
-    step_db=0.25,
-    centre="none",
-)
-PAPER = RuleSettings(
-    sound=SensorRule(threshold=0.808, count=2), picture=SensorRule(threshold=0.823, count=4)
-)
+_PAPER = Bundle.load("paper")
+FEATURES, PAPER = _PAPER.settings.features, _PAPER.rule()
 FIRE, CALM = 0.95, 0.05
 _THUMBNAILS = np.random.default_rng(0).integers(256, size=(7, 12, 12), dtype=np.uint8)
 
