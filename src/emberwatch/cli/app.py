@@ -1,5 +1,7 @@
 """The `emberwatch` program."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -29,8 +31,12 @@ def build(asked: str | None = None) -> typer.Typer:
         command = importlib.import_module(f"{commands.__name__}.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
-        else:  # Help would cut the summary short, where it now wraps.
-            app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
+        else:
+            app.command(name)(command)
+    for group in (app, *(added.typer_instance for added in app.registered_groups)):
+        for info in group.registered_commands if group else ():
+            # Help would cut the summary short, where it now wraps.
+            info.short_help = (info.help or info.callback.__doc__ or "").partition("\n")[0]
     return app
 
 
@@ -53,6 +59,7 @@ def _options(
 def main() -> None:
     # Our matrices are small, so BLAS threads only spin. Work is shared out by process instead.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # Searching every module for garbage, only to exit, takes long.
     if isinstance(sys.stdout, io.TextIOWrapper):  # Not every locale has a "≥", or a file's name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -13,6 +13,10 @@ from emberwatch.detect.network import Network
 from emberwatch.detect.scores import probability
 from emberwatch.errors import EmberwatchError
 
+# glibc keeps freed memory in proportion to the largest block that it has seen freed. Without this
+# one, it gives each step's and each frame's temporaries back to the kernel, which is slow.
+np.empty(24 * 2**20, np.uint8)
+
 
 def as_samples(sound: ArrayLike) -> Samples:
     """Mono sound as int16, from int16 or from floats in ±1."""
@@ -64,9 +68,6 @@ class Ear:
         self._network = Network(bundle.sound_model)
         self._overlap = np.zeros(settings.frame - settings.hop, np.int16)
         self._levels = np.zeros((settings.window_frames, settings.bands), np.int16)
-        # glibc keeps freed memory in proportion to the largest block that it has seen freed.
-        # Without this one, it gives each step's temporaries back to the kernel, at half the speed.
-        np.empty(8 * 2**20, np.uint8)
 
     def take(self, step: Samples) -> None:
         samples = np.concatenate([self._overlap, step])

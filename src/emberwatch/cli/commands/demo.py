@@ -11,14 +11,17 @@ STORY = {"quiet": "A quiet forest.", "rain": "It starts to rain.", "fire": "A fi
 
 
 def command(
-    bundle: BundleOption = "default",
-    as_json: JsonOption = False,
     serve: Annotated[
         bool, typer.Option("--serve", help="Show simulated nodes on the server's live map.")
     ] = False,
     port: Annotated[
-        int, typer.Option(min=0, max=65535, help="Of that page.", show_default="any free one")
+        int,
+        typer.Option(
+            metavar="N", min=0, max=65535, help="The page's port.", show_default="any free one"
+        ),
     ] = 0,
+    bundle: BundleOption = "default",
+    as_json: JsonOption = False,
 ) -> None:
     """Run the detector on a synthetic forest, with rain and then a fire."""
     if serve and as_json:
