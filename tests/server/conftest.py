@@ -21,7 +21,7 @@ def settings(tmp_path):
     """Settings under which nothing reaches beyond this machine."""
 
     def make(**changes):
-        safe = {"port": 0, "broker_port": 0, "tiles": "none", "token": parts.TOKEN, "notify": []}
+        safe = {"port": 0, "broker_port": 0, "token": parts.TOKEN, "notify": []}
         safe |= {"data": tmp_path / "data", "mqtt": None, "database": None}
         return Settings(**safe | changes)
 

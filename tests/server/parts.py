@@ -3,11 +3,12 @@
 import json
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
@@ -30,6 +31,15 @@ def until(condition, seconds=60):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def mbtiles(file, tiles, **metadata):
+    with closing(sqlite3.connect(file)) as db, db:
+        db.execute("CREATE TABLE metadata (name, value)")
+        db.execute("CREATE TABLE tiles (zoom_level, tile_column, tile_row, tile_data)")
+        db.executemany("INSERT INTO metadata VALUES (?, ?)", metadata.items())
+        db.executemany("INSERT INTO tiles VALUES (?, ?, ?, ?)", tiles)
+    return str(file)
 
 
 class Process:
@@ -93,7 +103,7 @@ class Served(Api, Process):
         port = free_port()
         Api.__init__(self, f"http://127.0.0.1:{port}")
         command = [sys.executable, "-m", "emberwatch", "serve", "--data", data, "--port", port]
-        environment = os.environ | {"EMBERWATCH_TOKEN": TOKEN, "EMBERWATCH_TILES": "none"}
+        environment = os.environ | {"EMBERWATCH_TOKEN": TOKEN}
         Process.__init__(self, *command, *options, env=environment, **process)
 
 

@@ -1,13 +1,15 @@
 """The page, in Chromium."""
 
+import io
 import re
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from emberwatch.radio.message import Downlink
 from tests.server.forest import HEARS, Forest
-from tests.server.parts import Peer, until
+from tests.server.parts import Peer, mbtiles, until
 
 NAME = "<img src=x onerror=alert(1)>"
 PHONE = {"width": 360, "height": 740}
@@ -110,3 +112,20 @@ def test_a_page_that_has_lost_its_server_says_so(page):
     expect(page.get_by_text("This page is out of date.")).to_be_visible()
     page.context.set_offline(False)
     expect(page.get_by_text("This page is out of date.")).to_be_hidden()
+
+
+class TestWithTheOwnersMap:
+    @pytest.fixture
+    def settings(self, settings, tmp_path):
+        Image.new("RGB", (256, 256), "green").save(picture := io.BytesIO(), "png")
+        around_oak = [(12, 2173, 2590, picture.getvalue())]
+        credit = "<b>©</b> OpenStreetMap &lt;img src=x&gt;"
+        file = mbtiles(tmp_path / "forest.mbtiles", around_oak, attribution=credit)
+        return lambda **changes: settings(tiles=file, **changes)
+
+    def test_it_is_drawn_and_credited(self, page, server):
+        Forest(server.desk).place(oak=0)
+        page.goto("/")
+        expect(page.locator(".leaflet-tile-loaded")).to_have_attribute("src", "/tiles/12/2173/1505")
+        expect(page.locator("#map")).to_contain_text("© OpenStreetMap <img src=x>")
+        expect(page.get_by_role("link", name="OpenStreetMap")).to_be_visible()

@@ -23,7 +23,7 @@ def stranger(server):
 def routes():
     for module in (api, forms, login, pages):
         for route in module.router.routes:
-            path = route.path.format(number=1, device="oak", name="messages")
+            path = route.path.format(number=1, device="oak", name="messages", zoom=0, x=0, y=0)
             if path not in ("/health", "/login"):
                 yield min(route.methods), path
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from emberwatch.server.duty import health, notices
+from emberwatch.server.duty import health, notices, retention
 from emberwatch.server.duty.record import record
 from emberwatch.server.duty.shift import Shift
 from emberwatch.server.intake.dialects import Arrival, Skipped
@@ -45,3 +45,4 @@ class Desk:
                 health.resume(shift)
             health.patrol(shift, intake_problem)
             notices.announce(shift)
+            retention.prune(shift)

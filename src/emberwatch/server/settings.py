@@ -23,8 +23,9 @@ class Settings(BaseSettings):
     port: Port = 8080
     public_url: str | None = Field(None, pattern=r"^https?://\S+$")
     token: str | None = Field(None, repr=False)
-    tiles: str = Field("https://tile.openstreetmap.org/{z}/{x}/{y}.png", pattern="^(http|none$)")
-    tiles_credit: str = "© OpenStreetMap contributors"
+    tiles: str = "none"  # A tile server would learn where the nodes are.
+    tiles_credit: str | None = None
+    keep_heartbeats: float | None = Field(None, ge=1)  # Days.
 
     mqtt: str | None = Field(None, repr=False)
     mqtt_ca: Path | None = None

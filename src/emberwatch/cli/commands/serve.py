@@ -56,8 +56,14 @@ def command(
     tiles: Annotated[
         str | None,
         typer.Option(
-            metavar="URL", help="The map's tiles, or 'none'.", show_default="OpenStreetMap"
+            metavar="FILE|URL",
+            help="The base map: an MBTiles file, or a tile server, which learns where you look.",
+            show_default="none",
         ),
+    ] = None,
+    keep_heartbeats: Annotated[
+        float | None,
+        typer.Option(metavar="DAYS", help="Delete older heartbeats.", show_default="for ever"),
     ] = None,
 ) -> None:
     """Receive the nodes' messages, tell people of fires, and show a live map.

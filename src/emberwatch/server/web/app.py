@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -19,6 +19,7 @@ from emberwatch.server.crew import UNAVAILABLE, Crew
 from emberwatch.server.duty import fleet
 from emberwatch.server.intake import dialects
 from emberwatch.server.web import api, forms, login, pages
+from emberwatch.server.web.base_map import BaseMap
 from emberwatch.server.web.guard import Attempts
 from emberwatch.server.web.render import go_to, page
 
@@ -26,6 +27,7 @@ from emberwatch.server.web.render import go_to, page
 def build_app(crew: Crew, name: str) -> ASGIApp:
     app = FastAPI(openapi_url=None)
     app.state.crew, app.state.name, app.state.attempts = crew, name, Attempts()
+    app.state.base_map = base_map = BaseMap.of(crew.desk.settings)
     for module in (api, login, pages, forms):
         app.include_router(module.router)
     app.mount("/static/leaflet", StaticFiles(directory=LEAFLET))
@@ -33,11 +35,9 @@ def build_app(crew: Crew, name: str) -> ASGIApp:
     for kind in (HTTPException, RequestValidationError, EmberwatchError, *UNAVAILABLE):
         app.add_exception_handler(kind, _explain)
 
-    tiles = urlsplit(crew.desk.settings.tiles.replace("{s}", "*"))
-    images = f"'self' data: {tiles.scheme}://{tiles.netloc}" if tiles.netloc else "'self' data:"
     policy = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
     headers = {
-        "Content-Security-Policy": f"{policy}; img-src {images}",
+        "Content-Security-Policy": f"{policy}; img-src 'self' data: {base_map.host}".strip(),
         "X-Content-Type-Options": "nosniff",
         "Referrer-Policy": "same-origin",
     }

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import JSONResponse
 from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session, joinedload, selectinload
@@ -26,6 +26,7 @@ from emberwatch.server.store.schema import (
     Notice,
 )
 from emberwatch.server.text import one_line
+from emberwatch.server.web.base_map import DEEPEST, BaseMap
 from emberwatch.server.web.guard import VIEW, Db, Device, Id, TheCrew, TheDesk, found, incident_now
 from emberwatch.server.web.render import page
 
@@ -73,6 +74,13 @@ def map_data(
         nodes.append((device, name, north, east, state))
     circles = [(s.incident.id, *s.place, s.radius_m) for s in shown if s.place]
     return JSONResponse({"nodes": nodes, "incidents": circles})
+
+
+@router.get("/tiles/{zoom}/{x}/{y}")
+def tile(request: Request, zoom: Annotated[int, Path(ge=0, le=DEEPEST)], x: Id, y: Id) -> Response:
+    base_map: BaseMap = request.app.state.base_map
+    picture = base_map.tile(zoom, x, y)
+    return Response(picture, 200 if picture else 404, media_type=base_map.media_type)
 
 
 @router.get("/incidents")

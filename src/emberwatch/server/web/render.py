@@ -32,6 +32,7 @@ def page(request: Request, template: str, status: int = 200, **values: Any) -> H
         csrf=csrf_token(request),
         now=crew.desk.clock(),
         settings=crew.desk.settings,
+        base_map=request.app.state.base_map,
         problem=crew.problem,
     )
     return HTMLResponse(html, status)

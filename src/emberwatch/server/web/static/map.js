@@ -3,15 +3,21 @@
   const box = document.getElementById("map");
   if (!box) return;
   const EVERY_MS = 30000, MOST_LABELS = 40;
-  const { tiles, credit, incident, device } = box.dataset;
+  const { tiles, zooms, credit, incident, device } = box.dataset;
   const colour = (state) => getComputedStyle(box).getPropertyValue(`--${state}`);
   const text = (words) => Object.assign(document.createElement("span"), { textContent: words });
 
-  const map = L.map(box, { preferCanvas: true, maxZoom: 18, zoomSnap: 0.25 }).setView([30, 0], 2);
+  const map = L.map(box, { preferCanvas: true, minZoom: 0, maxZoom: 18, zoomSnap: 0.25 }).setView([30, 0], 2);
   map.attributionControl.setPrefix("Leaflet");
   L.control.scale({ imperial: false }).addTo(map);
-  if (tiles !== "none") {
-    L.tileLayer(tiles, { attribution: text(credit).innerHTML, referrerPolicy: "origin" }).addTo(map);
+  if (tiles) {
+    const [minNativeZoom, maxNativeZoom] = JSON.parse(zooms);
+    // OpenStreetMap asks for a link to its licence, and for a referrer.
+    const licence = '<a href="https://www.openstreetmap.org/copyright">OpenStreetMap</a>';
+    const attribution = text(credit).innerHTML.replace("OpenStreetMap", licence);
+    // Farther out, a file's widest tiles would be asked for by the thousand.
+    const levels = { minZoom: Math.max(minNativeZoom - 1, 0), minNativeZoom, maxNativeZoom };
+    L.tileLayer(tiles, { ...levels, attribution, referrerPolicy: "origin" }).addTo(map);
   }
   const marks = L.layerGroup().addTo(map), labels = L.layerGroup().addTo(map);
   const latitude = document.getElementById("latitude"), longitude = document.getElementById("longitude");
