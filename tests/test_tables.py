@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emberwatch import EmberwatchError, tables
-from emberwatch.tables import Row, parse_table, read_table
+from emberwatch.tables import Row, parse_table, read_plain_numbers, read_table
 
 
 def read(text):
@@ -99,3 +99,20 @@ def test_text_stays_text_and_reads_back(text):
     assert not cell.startswith(tuple("=+-@"))
     assert not cell.isdigit()
     assert Row("a.csv", 2, {"a": cell}).text("a") == text
+
+
+odd_cells = st.sampled_from(
+    ["1", " -2.5e1 ", ".5", "", "nan", "1e999", "1_0", "0,5", '"3"', "#", "0x1"]
+)
+
+
+@given(
+    st.lists(st.lists(odd_cells | st.just("7"), min_size=2, max_size=4), max_size=2),
+    st.sampled_from(",;\t"),
+)
+def test_the_quick_reader_agrees_or_stands_back(tmp_path, rows, separator):
+    lines = [["score", "note", "time_s"], ["0.5", "owl", "2"], [], *rows]
+    (path := tmp_path / "log.csv").write_text("\r\n".join(map(separator.join, lines)))
+    table = read_plain_numbers(path, ["time_s", "score"])
+    if table is not None or not rows:
+        assert list(zip(*table, strict=True)) == read(path.read_bytes())

@@ -4,15 +4,22 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from emberwatch.errors import EmberwatchError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # Lines, to allow for titles above it.
 MOST_BYTES = 256 * 2**20
+LARGEST = 1e300
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -59,9 +66,9 @@ class Row:
                 f"{column} {cell!r} may be thousands or decimals: "
                 f"write {text.replace(',', '')} or {text.replace(',', '.')}"
             )
-        if not _NUMBER.fullmatch(text) or abs(value := float(text.replace(",", "."))) > 1e300:
+        if not _NUMBER.fullmatch(text) or abs(value := float(text.replace(",", "."))) > LARGEST:
             raise self.error(f"{column} is {cell!r}, not a number")
-        return value / 100 if cell.endswith("%") else value
+        return round(value / 100, 14) if cell.endswith("%") else value  # So 82.3% is 0.823.
 
 
 def as_text(text: str) -> str:
@@ -70,13 +77,28 @@ def as_text(text: str) -> str:
 
 
 def read_text(path: Path) -> str:
-    """For the small text files that are not tables."""
     return _decode(_read(path), str(path))
 
 
 def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
     """The rows under the first line that names all of `columns`."""
     return parse_table(_read(path), str(path), columns)
+
+
+def read_plain_numbers(path: Path, columns: Sequence[str]) -> "NDArray[np.float64] | None":
+    """Whole columns, far sooner than by `read_table`; None unless they hold only plain numbers."""
+    import numpy as np
+
+    text = read_text(path)
+    lines = io.StringIO(text, newline="")
+    with suppress(ValueError, csv.Error):
+        _, separator, names = _header(lines, str(path), columns)
+        if (body := text[lines.tell() :]).strip() and '"' not in body:
+            kinds = [("", float if name in columns else "U1") for name in names]
+            rows = np.loadtxt(lines, kinds, comments=None, delimiter=separator, ndmin=1)
+            table = np.array([rows[f"f{names.index(column)}"] for column in columns])
+            return table if (abs(table) <= LARGEST).all() else None
+    return None
 
 
 def parse_table(data: bytes, source: str, columns: Sequence[str]) -> Iterator[Row]:

@@ -1,13 +1,17 @@
 """Scores that a device logged, and the labelled sections that they fall in."""
 
-from bisect import bisect_left
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
+from numpy.typing import NDArray
+
 from emberwatch.errors import EmberwatchError
-from emberwatch.tables import Row, read_table
+from emberwatch.tables import Row, read_plain_numbers, read_table
+
+LOG_COLUMNS = ("time_s", "score")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +58,8 @@ def read_logged_sections(log: Path, sections: Path) -> list[LoggedSection]:
     times, scores = _read_log(log)
     cut = []
     for start, end, fire in _read_sections(sections):
-        within = slice(bisect_left(times, start), bisect_left(times, end))
-        cut.append(LoggedSection(fire, [time - start for time in times[within]], scores[within]))
+        within = slice(*times.searchsorted((start, end)))
+        cut.append(LoggedSection(fire, (times[within] - start).tolist(), scores[within].tolist()))
     if not any(section.scores for section in cut):
         raise EmberwatchError(
             f"{log}: its times, {times[0]:g} to {times[-1]:g} s, lie in no section of {sections}"
@@ -63,29 +67,35 @@ def read_logged_sections(log: Path, sections: Path) -> list[LoggedSection]:
     return cut
 
 
-def _read_log(path: Path) -> tuple[list[float], list[float]]:
-    times: list[float] = []
-    scores: list[float] = []
-    for row in read_table(path, ("time_s", "score")):
-        time = row.number("time_s")
-        # Sorting would silently interleave the two halves of a log whose clock restarted.
-        if times and (time - times[-1]) * (times[-1] - times[0]) < 0:
-            raise row.error(
-                f"time_s goes from {times[-1]:g} to {row['time_s']}: sort the rows by time or, "
-                "if the device restarted, split the log there"
-            )
-        times.append(time)
-        scores.append(_score(row))
-    if not times:
+def _read_log(path: Path) -> NDArray[np.float64]:
+    """Its times and its scores, oldest first."""
+    table = read_plain_numbers(path, LOG_COLUMNS)
+    if table is None:
+        pairs = (_time_and_score(row) for row in read_table(path, LOG_COLUMNS))
+        table = np.fromiter(pairs, (float, 2)).T
+    times, scores = table
+    if not len(times):
         raise EmberwatchError(f"{path}: no scores under the header")
-    return (times, scores) if times[0] <= times[-1] else (times[::-1], scores[::-1])
 
+    def row_at(index: int) -> Row:
+        return next(islice(read_table(path, LOG_COLUMNS), index, None))
 
-def _score(row: Row) -> float:
-    score = 1.0 if row["score"] == "1,000" else row.number("score")  # It cannot be a thousand.
-    if not 0 <= score <= 1:
+    for index in np.flatnonzero((scores < 0) | (scores > 1)):
+        row = row_at(index)
         raise row.error(f"score is {row['score']!r}, not a probability from 0 to 1")
-    return round(score, 12)  # So that 82.3% reaches a threshold of 0.823.
+    # Sorting would silently interleave the two halves of a log whose clock restarted.
+    for index in np.flatnonzero(np.sign(np.diff(times)) * (times[:-1] - times[0]) < 0):
+        row = row_at(index + 1)
+        raise row.error(
+            f"time_s goes from {times[index]:g} to {row['time_s']}: sort the rows by time or, "
+            "if the device restarted, split the log there"
+        )
+    return np.ascontiguousarray(table if times[0] <= times[-1] else table[:, ::-1])
+
+
+def _time_and_score(row: Row) -> tuple[float, float]:
+    certain = row["score"] == "1,000"  # It cannot be a thousand.
+    return row.number("time_s"), 1.0 if certain else row.number("score")
 
 
 def _read_sections(path: Path) -> list[tuple[float, float, bool]]:
