@@ -1,9 +1,11 @@
+from statistics import fmean
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from emberwatch.detect.events import Alarm
+from emberwatch.detect.events import Alarm, Suspected
 from emberwatch.detect.scores import lowest_score
 from emberwatch.detect.settings import DutyCycle, SensorRule
 from emberwatch.errors import EmberwatchError
@@ -58,28 +60,51 @@ def test_sensitivities_are_in_order(calibrated):
 @pytest.fixture(scope="module")
 def trials():
     material = Material(made.corpus(), "validation")
-    return Trials(made.scores_class(0, 30)(made.bundle(), material, Size(20, 1)), 1)
+    return Trials(made.scores_class(0, 30)(made.bundle(), material, Size(20, 20)), 2)
 
 
 thresholds = st.integers(-40, 60).map(as_threshold)
+evidence = {
+    "threshold": thresholds,
+    "alone": st.none() | thresholds,
+    "strong": st.none() | thresholds,
+}
+rules = st.builds(
+    made.ROW.but,
+    sound=st.builds(
+        SensorRule, count=st.integers(1, 6), combine=st.sampled_from(["every", "mean"]), **evidence
+    ),
+    picture=st.builds(SensorRule, count=st.integers(1, 3), **evidence),
+    joint=st.none() | thresholds,
+    patrol_s=st.just(60),
+)
 
 
 @settings(max_examples=40)
-@given(
-    st.builds(
-        SensorRule,
-        threshold=thresholds,
-        count=st.integers(1, 6),
-        combine=st.sampled_from(["every", "mean"]),
-    ),
-    st.builds(SensorRule, threshold=thresholds, count=st.integers(1, 3)),
-    st.none() | thresholds,
-)
-def test_skipping_reels_loses_no_alarm(trials, sound, picture, joint):
-    rule = made.ROW.but(sound=sound, picture=picture, joint=joint, patrol_s=60)
-    for film, reels in trials.fires.items():
-        alarms = sum(Playback(reel, rule).first(Alarm) is not None for reel in reels)
-        assert trials.catch(rule).recall[film] == alarms / len(reels)
+@given(rules, st.sampled_from(["sound", "picture", "both"]))
+def test_short_cuts_give_what_playing_every_section_gives(trials, rule, sensors):
+    for film, reels in trials.fires.reels.items():
+        times = {n: Playback(reel, rule).first(Alarm) for n, reel in enumerate(reels)}
+        assert trials.fires.alarms_s(rule)[film] == {n: t for n, t in times.items() if t}
+        suspects = {
+            n
+            for n, reel in enumerate(reels)
+            if Playback(reel, rule, sensors).first(Suspected) is not None
+        }
+        assert suspects <= set(trials.fires.may_suspect(film, rule, sensors))
+    for each in (rule, rule.but(sound=rule.sound.but(threshold=0.999))):
+        looks = [Playback(reel, each).outcome().looks for reel in trials.quiet.first_take]
+        assert trials.looks_per_hour(each) == pytest.approx(30 * fmean(looks))
+
+
+@pytest.mark.parametrize("share", [0.1, 0.3, 0.6])
+def test_the_first_rule_within_a_share_is_found(trials, share):
+    sound = SensorRule(threshold=0.3, count=1)
+    pictures = (SensorRule(threshold=as_threshold(seen), count=1) for seen in range(-60, 130, 5))
+    ladder = [made.ROW.but(sound=sound, picture=picture) for picture in pictures]
+    false = [round(trials.false_shares(rule)["fixed"] * 40) for rule in ladder]
+    first = trials.within_alarms(ladder, {"fixed": share})
+    assert false[first - 1] > allowed(share, 40) >= false[first]
 
 
 def test_short_thresholds_stand_for_their_scores():

@@ -1,9 +1,10 @@
 """How many false alarms an owner can live with, and what it takes to show it."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 
-from scipy.stats import binom
+from scipy.special import bdtr  # Importing scipy.stats would take a second more.
 
 from emberwatch.errors import EmberwatchError
 from emberwatch.evaluate.material import SECTION_S, SECTIONS_PER_DAY, Material
@@ -59,4 +60,5 @@ class Budget:
 
 def allowed(share: float, sections: int) -> int:
     """The most false sections that still put the rate under `share`, with 95% confidence."""
-    return max(int(binom.ppf(DOUBT, sections, min(share, 1))) - 1, 0)
+    too_many = bisect_left(range(sections), DOUBT, key=lambda k: bdtr(k, sections, min(share, 1)))
+    return max(too_many - 1, 0)

@@ -1,7 +1,8 @@
 """Chooses a bundle's rule on the validation split."""
 
 import math
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import Any
 
@@ -78,8 +79,8 @@ def calibrate(
         "family": family,
         "split": material.split,
         "seed": seed,
-        "fire_sections": len(trials.fires["fixed"]),
-        "quiet_sections": len(trials.quiet["fixed"]),
+        "fire_sections": trials.fires.count,
+        "quiet_sections": trials.quiet.count,
         "budget": asdict(budget),
         "figures": {name: _figures(trials, each) for name, each in rules.items()},
         "other_families": {
@@ -139,22 +140,34 @@ def _search(trials: Trials, family: Family, budget: Budget) -> RuleSettings | No
         if looks[waking] > budget.looks:
             continue
         for rule in ladder[trials.within_alarms(ladder, _shares(budget)) :][:1]:
-            candidates[place] = Candidate(rule, trials.catch(rule), looks[waking])
-
-    def plateau(place: Place) -> float:
-        """Few fires are recorded, so a rule is trusted only as far as its neighbours agree."""
-        near = [c.worth for other, c in candidates.items() if math.dist(place, other) <= 1]
-        return candidates[place].worth + fmean(near)
-
-    for place in sorted(candidates, key=plateau, reverse=True):
-        found = candidates[place]
+            candidates[place] = Candidate(rule, trials.catch_at_best(rule), looks[waking])
+    for found in _best_first(trials, candidates):
         if found.catch.latency_s is not None and _holds(trials, found.rule, budget):
             return _with_best_rest(trials, found.rule, budget) if family == "fused" else found.rule
     return None
 
 
+def _best_first(trials: Trials, hopes: dict[Place, Candidate]) -> Iterator[Candidate]:
+    """Few fires are recorded, so a rule is trusted only as far as its neighbours agree.
+
+    Each is taken at its best until it or a neighbour leads, so the hopeless are never played.
+    """
+    near = {place: [other for other in hopes if math.dist(place, other) <= 1] for place in hopes}
+    worth = {place: hope.worth for place, hope in hopes.items()}
+    played: dict[Place, Candidate] = {}
+    while near:
+        leader = max(near, key=lambda place: worth[place] + fmean([worth[n] for n in near[place]]))
+        if unplayed := [place for place in near[leader] if place not in played]:
+            place = max(unplayed, key=worth.__getitem__)
+            played[place] = replace(hopes[place], catch=trials.catch(hopes[place].rule))
+            worth[place] = played[place].worth
+        else:
+            del near[leader]
+            yield played[leader]
+
+
 def _holds(trials: Trials, rule: RuleSettings, budget: Budget) -> bool:
-    """Plays every section in full, without the search's short cuts."""
+    """The search takes stricter rules to be quieter, and one rule's looks for several."""
     false, most = trials.false_shares(rule), _shares(budget)
     within = all(false[film] <= most[film] for film in FILMS)
     return within and trials.looks_per_hour(rule) <= budget.looks

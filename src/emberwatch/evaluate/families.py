@@ -80,7 +80,7 @@ def _sound_rules(
     for row, seconds in enumerate(HEARD_S):
         count = max(seconds // bundle.settings.features.step_s, 1)
         sound = SensorRule(threshold=0.5, count=count, combine=combine)
-        peaks = trials.quiet_peaks(bundle.rule().but(sound=sound))
+        peaks = trials.quiet_peaks(sound).tolist()
         for column, passing in enumerate(passes):
             heard = _passed_by(peaks, passing)
             yield (row, column), sound.but(threshold=as_threshold(heard)), heard

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import binomtest, chi2
+from scipy.special import betaincinv, gammaincinv
 
 RESAMPLES = 500
 Weights = NDArray[np.float64]
@@ -46,14 +46,16 @@ def rate(hits: Sequence[bool], groups: Sequence[str]) -> Estimate | None:
     """Never narrower than the exact binomial interval: resampling cannot see events not drawn."""
     if not (share := mean(hits, groups)):
         return None
-    low, high = binomtest(sum(hits), len(hits)).proportion_ci()
+    yes, no = sum(hits), len(hits) - sum(hits)
+    low = betaincinv(yes, no + 1, 0.025) if yes else 0
+    high = betaincinv(yes + 1, no, 0.975) if no else 1
     return _rounded(share["value"], min(share["low"], low), max(share["high"], high))
 
 
 def count_per(events: int, span: float) -> Estimate:
     """With the exact Poisson interval."""
-    low = chi2.ppf(0.025, 2 * events) / 2 if events else 0
-    return _rounded(events / span, low / span, chi2.ppf(0.975, 2 * events + 2) / 2 / span)
+    low = gammaincinv(events, 0.025) if events else 0
+    return _rounded(events / span, low / span, gammaincinv(events + 1, 0.975) / span)
 
 
 def mapped(share: Estimate | None, function: Callable[[float], float]) -> Estimate | None:
