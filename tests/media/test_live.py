@@ -124,7 +124,9 @@ def test_alsa_is_read_through_the_real_library(tmp_path, monkeypatch):
         f'pcm.forest {{ type file slave.pcm.type null file "/dev/null" infile "{raw}" }}'
     )
     monkeypatch.setenv("ALSA_CONFIG_PATH", str(tmp_path / "alsa.conf"))
-    feed = live.Feed("alsa:forest", live.live_address("alsa:forest"), sound=True, video=False)
+    feed = live.Feed(
+        "alsa:forest", live.live_address("alsa:forest"), set(), sound=True, video=False
+    )
     try:
         heard = feed.sound(wait_s=30)
     finally:

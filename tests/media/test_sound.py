@@ -3,13 +3,24 @@ import socket
 import tracemalloc
 import wave
 
+import av
 import numpy as np
 import pytest
 
 from emberwatch import Bundle, EmberwatchError, read_sound, score_sound
 from emberwatch.demo.scene import sound
+from emberwatch.media.mono import Mono
 from emberwatch.media.sound import stream_sound
-from tests.media.files import RATE, cut, noise, tenths, write_sound, write_video
+from tests.media.files import (
+    RATE,
+    add_sound,
+    cut,
+    noise,
+    sound_packets,
+    tenths,
+    write_sound,
+    write_video,
+)
 
 FIRE = sound("fire", 8)
 LOSSY = [
@@ -81,6 +92,35 @@ def test_the_rate_may_change_where_files_were_joined(tmp_path):
     ]
     (tmp_path / "both.aac").write_bytes(b"".join(parts))
     assert len(read_sound(tmp_path / "both.aac")) / RATE == pytest.approx(4, abs=0.25)
+
+
+def test_of_two_tracks_the_default_one_is_heard(tmp_path):
+    with av.open(tmp_path / "a.mkv", "w") as container:
+        tracks = [add_sound(container, "pcm_s16le", RATE) for _ in range(2)]
+        tracks[1].disposition = av.stream.Disposition.default
+        for seed, track in enumerate(tracks):
+            container.mux(sound_packets(track, noise(1, seed) / 32768))
+    assert np.array_equal(read_sound(tmp_path / "a.mkv"), noise(1, seed=1))
+
+
+def test_floats_that_are_no_numbers_spoil_only_themselves():
+    wild, mono = np.zeros((1, 48_000), np.float32), Mono()
+    wild[0, 100:103] = np.nan, np.inf, -1e30
+    frame = av.AudioFrame.from_ndarray(wild, "flt", "mono")
+    frame.sample_rate = 48_000
+    found = np.concatenate([*mono.take(frame), *mono.flush()])
+    assert found[:100].any()
+    assert not found[100:].any()
+
+
+@pytest.mark.parametrize("rate", [4000, 16_000, 44_100])
+def test_a_live_second_does_not_wait_for_the_next(rate):
+    mono, given = Mono(), []
+    for _ in range(25):  # Tenths of a second.
+        frame = av.AudioFrame.from_ndarray(np.ones((1, rate // 5), np.int16), "s16", "stereo")
+        frame.sample_rate = rate
+        given.append(sum(map(len, mono.take(frame))))
+    assert (given[10], given[20], sum(given)) == (RATE, RATE, 2 * RATE)
 
 
 def test_a_late_start_and_a_gap_keep_time_with_the_video(tmp_path):

@@ -7,8 +7,9 @@ from PIL import Image
 
 from emberwatch.demo.scene import picture
 from emberwatch.media.decoding import LazyDecoder
+from emberwatch.media.sound import read_sound
 from emberwatch.media.video import LINGER_S, Video, open_video
-from tests.media.files import tenths, time_on, write_video
+from tests.media.files import noise, tenths, time_on, write_video
 
 
 @pytest.fixture(scope="module", params=["mp4", "mkv", "ts"])
@@ -47,6 +48,24 @@ def test_a_variable_frame_rate_follows_the_time_stamps(tmp_path):
     path = write_video(tmp_path / "a.mp4", [0, 0.1, 0.2, 3, 3.1, 3.9, 20, 20.1, 20.2])
     with open_video(path) as video:
         assert [time_on(video(time)) for time in (0, 2, 3, 4, 19, 20)] == [0, 0.2, 3, 3.9, 3.9, 20]
+
+
+def test_an_empty_packet_repeats_a_frame_and_ends_nothing(tmp_path):
+    whole = write_video(tmp_path / "a.nut", tenths(10), sounds=[(0, noise(10))])
+    with av.open(whole) as source, av.open(tmp_path / "b.nut", "w") as copy:
+        tracks = [copy.add_stream_from_template(track) for track in source.streams]
+        for number, packet in enumerate(p for p in source.demux() if p.size):
+            packet.stream = tracks[packet.stream.index]
+            packets = [packet]
+            if number % 7 == 6:
+                packets.append(empty := av.Packet(b""))
+                empty.stream, empty.time_base = packet.stream, packet.time_base
+                empty.dts, empty.pts = packet.dts + 1, packet.pts + 1
+            copy.mux(packets)
+    with open_video(tmp_path / "b.nut") as video:
+        assert [time_on(video(time)) for time in (2, 5, 8)] == pytest.approx([2, 5, 8], abs=0.3)
+        video.check_whole()
+    assert np.array_equal(read_sound(tmp_path / "b.nut"), read_sound(whole))
 
 
 def test_joined_recordings_run_on(tmp_path):

@@ -57,6 +57,12 @@ def test_a_short_video_says_that_it_was_too_short(tmp_path):
     assert (found, summary.too_short, summary.seconds) == ([], True, 3.5)
 
 
+@pytest.mark.parametrize(("rate", "noted"), [(8000, True), (11_025, True), (16_000, False)])
+def test_sound_without_its_high_pitches_gets_a_note(tmp_path, still, rate, noted):
+    _, summary = news(sound=write_sound(tmp_path / "a.wav", noise(20), rate=rate), camera=still)
+    assert [f"sampled at {rate} Hz" in note for note in summary.notes] == [True] * noted
+
+
 def test_sound_goes_with_a_picture_a_folder_or_a_video(tmp_path, still):
     sound = write_sound(tmp_path / "a.wav", noise(20))
     for camera in (still, tmp_path, write_video(tmp_path / "a.mp4", tenths(10))):

@@ -4,6 +4,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -73,7 +74,9 @@ def open_container(path: str | Path) -> Iterator[InputContainer]:
 
 
 def sound_track(container: InputContainer) -> av.AudioStream | None:
-    return next((track for track in container.streams.audio if track.codec_context), None)
+    """The one that a player would play."""
+    tracks = (track for track in container.streams.audio if track.codec_context)
+    return max(tracks, key=lambda track: Disposition.default in track.disposition, default=None)
 
 
 def video_track(container: InputContainer) -> av.VideoStream | None:
@@ -90,6 +93,11 @@ def read_only(container: InputContainer, track: av.AudioStream | av.VideoStream)
     for other in container.streams:
         if other is not track:
             other.discard = Discard.all
+
+
+def is_last(packet: "av.Packet[Any]") -> bool:
+    """PyAV ends a track with an empty packet. Any empty one makes a decoder finish, for good."""
+    return not packet.size and packet.pts is None and packet.dts is None
 
 
 def origin_s(container: InputContainer) -> float:

@@ -51,10 +51,12 @@ def live_address(name: str) -> Address | None:
 class Feed:
     """One device or stream. Sound queues up; video is decoded only when someone looks."""
 
-    def __init__(self, name: str, address: Address, *, sound: bool, video: bool) -> None:
+    def __init__(
+        self, name: str, address: Address, notes: set[str], *, sound: bool, video: bool
+    ) -> None:
         self.has_sound, self.has_video = sound, video
         self.problem: str | None = None  # Why it is not open, without its password.
-        self._name, self._address = without_password(name), address
+        self._name, self._address, self._notes = without_password(name), address, notes
         self._blocks: queue.Queue[Samples] = queue.Queue(BACKLOG_S)
         self._looks: queue.SimpleQueue[queue.SimpleQueue[Frame]] = queue.SimpleQueue()
         self._video_at = -LOOK_S
@@ -120,7 +122,7 @@ class Feed:
             raise EmberwatchError(f"has no {'picture' if self.has_video else 'sound'}")
         if not self._tried.is_set():  # After that, a track that is missing counts as stalled.
             self.has_sound, self.has_video = sound is not None, video is not None
-        mono, decoder, started = Mono(), video and LazyDecoder(video), False
+        mono, decoder, started = Mono(self._notes), video and LazyDecoder(video), False
         self.problem, self._video_at = None, time.monotonic()
         came_at: dict[str, float] = {track.type: self._video_at for track in tracks}
         self._tried.set()

@@ -21,10 +21,15 @@ LEAD_S = 0.02  # More than that filter holds back, so that no live second waits 
 
 
 class Mono:
-    """Frames in, blocks of at most a second out. The format may change from frame to frame."""
+    """Frames in, blocks of at most a second out. The format may change from frame to frame.
 
-    def __init__(self) -> None:
+    If the sound lacks what the networks learnt to hear, it says so in `notes`.
+    """
+
+    def __init__(self, notes: set[str] | None = None) -> None:
+        self._notes = set() if notes is None else notes
         self._format: tuple[str, str, int] | None = None
+        self._due = 0  # The samples that the next block takes.
 
     def take(self, frame: av.AudioFrame) -> Iterator[Samples]:
         found = (frame.format.name, frame.layout.name, frame.sample_rate)
@@ -45,9 +50,14 @@ class Mono:
             yield from self._resample(None)
 
     def _start(self, found: tuple[str, str, int]) -> None:
-        self._format = found
+        self._format, rate = found, found[2]
+        if rate < SAMPLE_RATE:
+            self._notes.add(
+                f"sound sampled at {rate} Hz has no high crackles, so fires may go unheard: "
+                f"record at {SAMPLE_RATE} Hz or more"
+            )
         self._waiting = av.AudioFifo()  # Each step below costs far less on a second at a time.
-        self._due = round(found[2] * (1 + LEAD_S))
+        self._due = round(rate * (1 + LEAD_S))
         self._to_floats = av.AudioResampler("flt")
         self._weights: Floats | None = None
         self._resampler = av.AudioResampler("s16", None, SAMPLE_RATE, SAMPLE_RATE, _FILTER)

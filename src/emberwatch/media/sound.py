@@ -12,6 +12,7 @@ from emberwatch.errors import EmberwatchError
 from emberwatch.media.containers import (
     LONGEST_GAP_S,
     check_whole,
+    is_last,
     open_container,
     origin_s,
     read_only,
@@ -28,7 +29,7 @@ def read_sound(path: str | Path) -> Samples:
     return np.concatenate([np.zeros(0, np.int16), *stream_sound(path)])
 
 
-def stream_sound(path: str | Path) -> Generator[Samples, None, None]:
+def stream_sound(path: str | Path, notes: set[str] | None = None) -> Generator[Samples, None, None]:
     """A file's sound, about a second at a time. Gaps are silence, so it keeps time with video.
 
     A file that is cut short or damaged gives what it has, and then raises.
@@ -37,11 +38,11 @@ def stream_sound(path: str | Path) -> Generator[Samples, None, None]:
         if (track := sound_track(container)) is None:
             raise unreadable(path, "has no sound that can be decoded")
         read_only(container, track)
-        mono, bad_packets, seconds = Mono(), 0, 0.0
+        mono, bad_packets, seconds = Mono(notes), 0, 0.0
         due_s = origin_s(container)  # The time stamp that the next frame should have.
         for packet in container.demux(track):
             try:
-                frames = packet.decode()
+                frames = packet.decode() if packet.size or is_last(packet) else []
             except av.FFmpegError:
                 bad_packets += 1
                 continue

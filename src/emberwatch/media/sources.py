@@ -25,14 +25,19 @@ UNEVEN_S = 1.0  # A video's tracks seldom end together; less than this is not wo
 class Source:
     """Open inputs. A detector takes its `camera`, `microphone` and `live_camera`."""
 
-    def __init__(self, ear: Feed | Iterator[Samples] | None, eye: Feed | Video | Slides | None):
+    def __init__(
+        self,
+        ear: Feed | Iterator[Samples] | None,
+        eye: Feed | Video | Slides | None,
+        notes: set[str],
+    ) -> None:
         self._ear, self._eye = ear, eye
         self._feeds = [feed for feed in dict.fromkeys((ear, eye)) if isinstance(feed, Feed)]
         self.microphone = ear is not None
         self.camera: Camera | None = eye.look if isinstance(eye, Feed) else eye
         self.live = bool(self._feeds)
         self.live_camera = isinstance(eye, Feed)  # Only such a camera can be frozen.
-        self.notes: list[str] = []  # On what was passed over.
+        self.notes = notes  # On what the inputs lack, or what was passed over. More may come.
 
     @property
     def problems(self) -> list[str]:
@@ -77,7 +82,7 @@ class Source:
             end_s = max((total - 1) * slides.each_s, detector.needed_s)
             yield from map(detector.wait, range(end_s + 1))
         elif (reached := int(detector.seconds // slides.each_s) + 1) < total:
-            self.notes.append(f"the sound ended at picture {reached} of {total}")
+            self.notes.add(f"the sound ended at picture {reached} of {total}")
 
 
 def _listen_live(feed: Feed, detector: Detector) -> Iterator[list[Event]]:
@@ -121,11 +126,12 @@ def open_source(sound: str | None, camera: str | None) -> Iterator[Source]:
         raise EmberwatchError("a source's name is empty")
     with ExitStack() as stack:
         feeds = {}
+        notes: set[str] = set()
         for name in {sound, camera}:
             if name and (address := live_address(name)):
                 hears = name == sound and (address.format != "v4l2" or name != camera)
                 sees = name == camera and (address.format != "alsa" or name != sound)
-                feeds[name] = Feed(name, address, sound=hears, video=sees)
+                feeds[name] = Feed(name, address, notes, sound=hears, video=sees)
                 stack.callback(feeds[name].close)
         for feed in feeds.values():
             feed.wait_for_first_try()
@@ -135,19 +141,19 @@ def open_source(sound: str | None, camera: str | None) -> Iterator[Source]:
             else:
                 hears, sees = (False, True) if _is_slides(sound) else tracks_of(sound)
             sound, camera = sound if hears else None, camera if sees else None
-        ear = None if sound is None else feeds.get(sound) or _open_sound(sound, stack)
+        ear = None if sound is None else feeds.get(sound) or _open_sound(sound, notes, stack)
         eye = None if camera is None else feeds.get(camera) or _open_camera(camera, stack)
-        yield Source(ear, eye)
+        yield Source(ear, eye, notes)
 
 
 def _is_slides(path: str) -> bool:
     return os.path.isdir(path) or is_picture(path)  # noqa: PTH112  (It never raises.)
 
 
-def _open_sound(path: str, stack: ExitStack) -> Iterator[Samples]:
+def _open_sound(path: str, notes: set[str], stack: ExitStack) -> Iterator[Samples]:
     if is_picture(path):
         raise EmberwatchError(f"{path}: a picture, where sound is needed")
-    blocks = stack.enter_context(closing(stream_sound(path)))
+    blocks = stack.enter_context(closing(stream_sound(path, notes)))
     return chain([*islice(blocks, 1)], blocks)  # A bad file is found now.
 
 

@@ -14,6 +14,7 @@ from emberwatch.errors import EmberwatchError
 from emberwatch.media.containers import (
     LONGEST_GAP_S,
     check_whole,
+    is_last,
     open_container,
     origin_s,
     read_only,
@@ -72,9 +73,12 @@ class Video:
         stamps = (packet.pts for packet in decoder.waiting if packet.pts is not None)
         shown = max((stamp for stamp in stamps if stamp <= now), default=None)
         self._tried = True
-        while not (frames and _stamp(frames[-1]) > now) and (decoder.waiting or self._read(now)):
-            stamp = decoder.waiting[0].pts
-            self._decode(now, shown is None or stamp is None or stamp >= shown)
+        while not (frames and _stamp(frames[-1]) > now):
+            if decoder.waiting:
+                stamp = decoder.waiting[0].pts
+                self._decode(now, shown is None or stamp is None or stamp >= shown)
+            elif not self._read(now):
+                break
         self._drop_before(now)
         if not frames or _stamp(frames[0]) > self._ticks(time_s + EARLY_S):
             return None
@@ -114,9 +118,11 @@ class Video:
         if (packet := next(self._packets, None)) is None:
             self._ended = True
             return False
-        if packet.size:  # The last is empty, and draws out the decoder's last frames.
+        if not is_last(packet):
             shown_at = self._restamp(packet)
             self._end = max(self._end, shown_at + (packet.duration or self._frame_ticks))
+            if not packet.size:  # The frame before it goes on.
+                return True
             if packet.is_keyframe and shown_at <= now:
                 self._decoder.restart()
         self._decoder.add(packet)

@@ -66,7 +66,7 @@ def follow(
     is_video = sound == camera and source.camera is not None
     if source.microphone and not (is_video or source.live):
         _check_a_window_fits(bundle, sound, summary.seconds)
-    yield replace(summary, notes=(*summary.notes, *source.notes)), detector
+    yield replace(summary, notes=(*summary.notes, *sorted(source.notes))), detector
 
 
 def score_file(bundle: Bundle, path: Name) -> Iterator[Heard | Looked]:
