@@ -16,7 +16,8 @@ from emberwatch.media.sources import open_source
 from emberwatch.node import systemd
 from emberwatch.node.broker import Broker
 from emberwatch.node.config import NodeConfig
-from emberwatch.node.modem import Modem, Network, Port
+from emberwatch.node.dialogue import Port
+from emberwatch.node.modem import Modem, Network
 from emberwatch.node.moments import Moments
 from emberwatch.node.node import Node
 from emberwatch.node.outbox import Outbox
