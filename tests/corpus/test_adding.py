@@ -120,6 +120,30 @@ def test_leaks_across_corpora_are_found_and_can_be_avoided(raw, out, tmp_path):
     assert "would leak" in next(iter(report.left_out))
 
 
+def test_a_freesound_recording_is_known_by_its_credit_in_another_corpus(raw, out, tmp_path):
+    address = "http://www.freesound.org/people/a%20b/sounds/7/"
+    put(out / "sound.csv", f"file,label,group,split,credit\na.wav,fire,1,test,by a b ({address})")
+    put(out / "a.wav", 0)
+    put(raw / "audio/1-7-B-12.wav", 1)
+    put(raw / "meta/esc50.csv", "filename,category,src_file\n1-7-B-12.wav,crackling_fire,7\n")
+    add(tmp_path / "blind", [raw])
+    assert len(check([out, tmp_path / "blind"]).leaks) == 1
+    with pytest.raises(EmberwatchError, match=r"recording 7 is in both test .* and train"):
+        Corpus.load([out, tmp_path / "blind"])
+    add(tmp_path / "wise", [raw], beside=[out])
+    assert {item.split for item in Corpus.load([out, tmp_path / "wise"]).items} == {"test"}
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"), [("sound/fire/0123456789abcdef.wav", "content"), ("/data/a.wav", "file")]
+)
+def test_one_file_in_two_splits_does_not_load(tmp_path, file, cause):
+    for split in ("train", "test"):
+        put(tmp_path / split / "sound.csv", f"file,label,group,split\n{file},fire,1,{split}\n")
+    with pytest.raises(EmberwatchError, match=f"the {cause} .* is in both train"):
+        Corpus.load([tmp_path / "train", tmp_path / "test"])
+
+
 def test_two_corpora_may_use_one_group_name(tmp_path):
     for split in ("train", "test"):
         put(tmp_path / split / "sound.csv", f"file,label,group,split\na.wav,fire,1,{split}\n")

@@ -42,6 +42,21 @@ def test_folders_give_label_and_kind_and_a_title_gives_neither(read):
     assert len(read({}, LeftOut)) == 2
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"fire/a.jpg": (True, ""), "fire/other/b.jpg": (True, "other")},
+        {"fire/quiet/a.wav": (True, "quiet"), "no_fire/campfire/b.wav": (False, "campfire")},
+        {"forest fire/flame/a.jpg": (True, ""), "forest fire/normal/b.jpg": (False, "")},
+        {"fire/a.jpg": None, "fire/fire/b.jpg": (True, ""), "fire/no fire/c.jpg": (False, "")},
+        {"other/fire/a.jpg": (True, ""), "other/normal/b.jpg": (False, "")},
+    ],
+)
+def test_a_folder_inside_a_label_is_a_kind_unless_it_is_plainly_a_label(read, tmp_path, labels):
+    found = {f.source: (f.fire, f.kind) for f in read(dict.fromkeys(labels, ""))}
+    assert found == {name: label for name, label in labels.items() if label}
+
+
 def test_a_link_back_up_is_followed_once(read, tmp_path):
     read({"fire/a.jpg": ""})
     (tmp_path / "set/fire/again").symlink_to(tmp_path / "set")
@@ -49,15 +64,16 @@ def test_a_link_back_up_is_followed_once(read, tmp_path):
 
 
 def test_esc50_keeps_each_clips_author(read):
-    fire, dog = read(
+    fire, pig = read(
         {
             "ESC-50-master/meta/esc50.csv": "filename,fold,target,category,esc10,src_file,take\n"
-            "1-7-A-12.wav,1,12,crackling_fire,True,7,A\n1-8-B-0.wav,1,0,dog,True,8,B\n",
+            "1-7-A-12.wav,1,12,crackling_fire,True,7,A\n1-8-B-2.wav,1,2,pig,False,8,B\n",
             "ESC-50-master/LICENSE": "- [1-7-A.ogg]: clip derived from a (1).wav "
             "(http://www.freesound.org/people/maker/sounds/7/) by maker [CC-BY]\n",
         }
     )
-    assert (fire.fire, dog.fire, dog.kind) == (True, False, "dog")
+    assert (fire.fire, pig.fire, pig.kind) == (True, False, "pig")
+    assert (fire.licence, pig.licence) == ("CC BY 3.0", "CC BY-NC 3.0")
     assert fire.path.parts[-2:] == ("audio", "1-7-A-12.wav")
     assert fire.source == "https://freesound.org/s/7/"
     assert fire.credit.endswith("recorded by maker (CC-BY)")
@@ -76,6 +92,29 @@ def test_fsd50k_keeps_licences_and_leaves_out_what_may_be_fire(read):
         ("1.wav", True, "fire", "CC0"),
         ("2.wav", False, "fireworks", "unstated"),
     ]
+
+
+def test_fsd50k_may_lie_in_doubled_folders_among_other_data(read):
+    files = {
+        "FSD50K.ground_truth/FSD50K.ground_truth/eval.csv": "fname,labels,mids\n1,Fire,/m/02_41",
+        "FSD50K.metadata/FSD50K.metadata/eval_clips_info_FSD50K.json": "{}",
+        "FSD50K.eval_audio/FSD50K.eval_audio/1.wav": "",
+        "mine/fire/a.wav": "",
+    }
+    assert sorted(f.path.name for f in read(files) if f.path.exists()) == ["1.wav", "a.wav"]
+    assert read({}, LeftOut) == [LeftOut("FSD50K.dev_audio, which is not there")]
+
+
+def test_d_fires_empty_and_overhanging_boxes_are_read(read):
+    boxes = "1 .5 .25 1.05625 .5\n1 0.3296875 0.815 0.0 0.00277\n0 0.8125 0.3375 0.0 0.0"
+    (found,) = read({"images/AoF06155.jpg": "", "labels/AoF06155.txt": boxes})
+    assert (found.flame_area, found.licence[:3]) == (0.5, "CC0")
+
+
+def test_lists_of_classes_that_disagree_are_not_guessed_between(read):
+    files = {"images/a.jpg": "", "labels/a.txt": "0 .5 .5 1 1", "a.yaml": "names: [fire, smoke]"}
+    assert read(files | {"classes.txt": "Fire\nSmoke"})[0].fire
+    assert "named in two ways" in read({"b.yaml": "names: [smoke, fire]"}, Unusable)[0].problem
 
 
 def test_in_d_fire_class_0_is_smoke(read):
@@ -148,6 +187,11 @@ def test_a_doubtful_region_is_named_and_nothing_of_its_track_is_taken(read, line
     files = {"a.wav": "", "a.txt": f"0\t1\train\n{line}\n"}
     assert "a.txt, line 2" in read(files, Unusable)[0].problem
     assert not read({})
+
+
+def test_slivers_of_a_region_are_left_out(read):
+    (found,) = read({"a.wav": "", "a.txt": "0.99\t5.1\twind\n1\t5\tfire\n7\t7.01\tfire\n"})
+    assert (found.stretch_s, len(read({}, LeftOut))) == ((1, 5), 3)
 
 
 def test_a_track_of_no_recording_is_named(read):

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from emberwatch.corpus.layouts.found import FREESOUND
 from emberwatch.corpus.likeness import Marks, like_pictures, like_sounds
 from emberwatch.corpus.manifest import Item, Split
 
@@ -40,12 +39,10 @@ def clusters(members: Sequence[Member]) -> list[list[Member]]:
 
     alike = like_sounds if members[0].item.sensor == "sound" else like_pictures
     pairs = list(alike([member.marks for member in members]))
-    firsts: dict[tuple[int, str], int] = {}
+    firsts: dict[str, int] = {}
     for index, member in enumerate(members):
-        item = member.item
-        recording = item.source if item.source.startswith(FREESOUND) else ""
-        ties = enumerate((item.group, recording, member.family, member.digest))
-        pairs += [(firsts.setdefault(tie, index), index) for tie in ties if tie[1]]
+        ties = (*member.item.ties(), member.digest, member.family)
+        pairs += [(firsts.setdefault(tie, index), index) for tie in ties if tie]
     for one, other in pairs:
         leaders[leader(one)] = leader(other)
     joined = defaultdict(list)

@@ -17,6 +17,8 @@ MANIFESTS: dict[Sensor, str] = {"sound": "sound.csv", "picture": "pictures.csv"}
 SPLITS: tuple[Split, ...] = get_args(Split)
 LABELS = ("no_fire", "fire")  # By `Item.fire`.
 CONTENT_GROUP = re.compile(r"g[0-9a-f]{16}")  # After the digest of one of its files.
+_CONTENT_FILE = re.compile(r"^(?:sound|pictures)/(?:no_)?fire/([0-9a-f]{16})\.\w+$")
+_FREESOUND = re.compile(r"freesound\.org/(?:s|people/[^/]+/sounds)/(\d+)")
 _CREDITS = ("dataset", "source", "licence", "credit")
 
 
@@ -35,6 +37,15 @@ class Item:
     source: str = ""
     credit: str = ""
 
+    def ties(self) -> list[str]:
+        """What the manifest says of its origin. Items that share one belong in one split."""
+        recordings = _FREESOUND.findall(f"{self.source} {self.credit}")
+        return [
+            *(f"the group {group}" for group in [self.group] if group),
+            *(f"the content {digest}" for digest in _CONTENT_FILE.findall(self.file)),
+            *(f"Freesound's recording {number}" for number in recordings),
+        ]
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -42,14 +53,17 @@ class Corpus:
 
     @classmethod
     def load(cls, folders: Iterable[Path]) -> "Corpus":
-        """Several corpora as one."""
+        """Several corpora as one. It refuses the leaks that show without reading any file."""
         items = tuple(read_items(folders))
-        splits: dict[tuple[Sensor, str], Split] = {}
+        firsts: dict[tuple[Sensor, str], Item] = {}
         for item in items:
-            if (split := splits.setdefault((item.sensor, item.group), item.split)) != item.split:
-                raise EmberwatchError(
-                    f"{item.path}: its group {item.group} is in both {split} and {item.split}"
-                )
+            for tie in (*item.ties(), f"the file {item.path}"):
+                if (first := firsts.setdefault((item.sensor, tie), item)).split != item.split:
+                    raise EmberwatchError(
+                        f"{tie} is in both {first.split} ({first.path}) and {item.split} "
+                        f"({item.path}): `data check` lists such leaks, and `data add --beside` "
+                        "avoids them"
+                    )
         return cls(items)
 
     def select(self, sensor: Sensor, split: Split) -> list[Item]:

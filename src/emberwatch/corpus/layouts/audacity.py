@@ -9,6 +9,8 @@ from emberwatch.corpus.layouts.found import Entry, Found, LeftOut
 from emberwatch.corpus.layouts.names import hints_at_fire, label_of, plain
 from emberwatch.tables import Row, read_text
 
+SHORTEST_S = 0.25  # Training loops a short sound, and a sliver would be a buzz.
+
 _REGION = re.compile(r'^[ \t"]*\d[\d.,eE+-]*"?[ \t;,]+"?\d', re.MULTILINE)
 
 
@@ -37,8 +39,11 @@ def read_track(recording: Path, track: Path) -> Iterator[Entry]:
     fires = sorted((start, end) for start, end, fire in regions if fire)
     for (start, end, fire), kind in sorted(regions.items()):
         found = Found("sound", recording, fire, kind, family=str(recording))
-        for stretch_s in _outside(start, end, [] if fire else fires):
-            yield replace(found, stretch_s=stretch_s)
+        for opens, closes in _outside(start, end, [] if fire else fires):
+            if round(closes - opens, 6) >= SHORTEST_S:
+                yield replace(found, stretch_s=(opens, closes))
+            else:
+                yield LeftOut(f"stretches of under {SHORTEST_S} s")
 
 
 def _label(row: Row) -> tuple[bool, str]:

@@ -6,7 +6,6 @@ from pathlib import Path
 from emberwatch.detect.scores import Sensor
 
 UNSTATED = "unstated"
-FREESOUND = "https://freesound.org/s/"
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from emberwatch.corpus.layouts.found import FREESOUND, Entry, Found, LeftOut
+from emberwatch.corpus.layouts.found import Entry, Found, LeftOut
 from emberwatch.errors import EmberwatchError, describe
 from emberwatch.tables import read_table, read_text
 
+FREESOUND = "https://freesound.org/s/"
 ESC50, FSD50K = Path("meta/esc50.csv"), Path("FSD50K.ground_truth")
 _ESC50_CREDIT = re.compile(r"\[(\d+-\d+-\w+)\.ogg\]:.*\) by (.*) \[(.*)\]")
 
@@ -28,7 +29,7 @@ def read_esc50(root: Path) -> Iterator[Entry]:
             kind,
             dataset="ESC-50",
             source=f"{FREESOUND}{row.number('src_file'):.0f}/",
-            licence="CC BY-NC 3.0",
+            licence="CC BY 3.0" if row["esc10"].lower() == "true" else "CC BY-NC 3.0",
             credit="K. J. Piczak (2015)" + authors.get(row["filename"].rpartition("-")[0], ""),
         )
 
@@ -40,16 +41,14 @@ class _Clip(BaseModel):
 
 def read_fsd50k(root: Path) -> Iterator[Entry]:
     for part in ("dev", "eval"):
-        audio = root / f"FSD50K.{part}_audio"
+        audio = _unpacked(root / f"FSD50K.{part}_audio")
         if not audio.is_dir():
             yield LeftOut(f"{audio.name}, which is not there")
             continue
-        clips = _clips(root / "FSD50K.metadata" / f"{part}_clips_info_FSD50K.json")
-        for row in read_table(root / FSD50K / f"{part}.csv", ("fname", "labels")):
-            name, labels = (
-                f"{row.number('fname'):.0f}",
-                re.findall(r"[^,\s]+", row["labels"].lower()),
-            )
+        clips = _clips(_unpacked(root / "FSD50K.metadata") / f"{part}_clips_info_FSD50K.json")
+        for row in read_table(_unpacked(root / FSD50K) / f"{part}.csv", ("fname", "labels")):
+            name = f"{row.number('fname'):.0f}"
+            labels = re.findall(r"[^,\s]+", row["labels"].lower())
             if not labels or ("crackle" in labels and "fire" not in labels):
                 yield LeftOut("FSD50K clips that crackle or have no label, and may be fire")
                 continue
@@ -67,6 +66,11 @@ def read_fsd50k(root: Path) -> Iterator[Entry]:
                 credit="E. Fonseca et al. (2020), CC BY 4.0"
                 + (f"; recorded by {clip.uploader}" if clip else ""),
             )
+
+
+def _unpacked(folder: Path) -> Path:
+    """Each archive holds one folder, and many unpackers put that in another of the same name."""
+    return folder / folder.name if (folder / folder.name).is_dir() else folder
 
 
 def _clips(file: Path) -> dict[str, _Clip]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from emberwatch.corpus.files import MOMENT
 from emberwatch.corpus.layouts import audacity, freesound, yolo
 from emberwatch.corpus.layouts.found import UNSTATED, Entry, Found, LeftOut, Unusable
-from emberwatch.corpus.layouts.names import label_of, plain
+from emberwatch.corpus.layouts.names import is_outright, label_of, plain
 from emberwatch.corpus.manifest import is_corpus
 from emberwatch.detect.scores import Sensor
 from emberwatch.errors import EmberwatchError
@@ -69,37 +69,40 @@ def _walk(folder: Path, folders: dict[Path, list[Path]], seen: set[Path]) -> Ite
         seen.add(real)
         if (folder / freesound.ESC50).is_file():
             yield from freesound.read_esc50(folder)
-        elif (folder / freesound.FSD50K).is_dir():
+            return
+        folders[folder], fsd50k = [], (folder / freesound.FSD50K).is_dir()
+        for path in sorted(folder.iterdir()):
+            if path.name.startswith((".", "__MACOSX")) or (fsd50k and path.stem == "FSD50K"):
+                continue
+            if path.is_dir():
+                yield from _walk(path, folders, seen)
+            else:
+                folders[folder].append(path)
+        if fsd50k:  # Its archives unpack side by side, among whatever else is there.
             yield from freesound.read_fsd50k(folder)
-        else:
-            folders[folder] = []
-            for path in sorted(folder.iterdir()):
-                if path.name.startswith((".", "__MACOSX")):
-                    continue
-                if path.is_dir():
-                    yield from _walk(path, folders, seen)
-                else:
-                    folders[folder].append(path)
     except (EmberwatchError, OSError) as error:
         yield Unusable.of(error)
 
 
 def _labels(folders: dict[Path, list[Path]]) -> dict[Path, bool]:
-    """A folder `wildfire` that holds `fire` or `no_fire` is the set's name, not a label."""
+    """In `wildfire/no_fire` the outer name is the set's; in `fire/other` the inner is a kind."""
     named = {folder: fire for folder in folders if (fire := label_of(folder.name)) is not None}
-    titles = {
-        above
-        for folder, fire in named.items()
-        for above in folder.parents
-        if above in named and (named[above] != fire or plain(folder.name) == "fire")
-    }
+    sides = {(folder.parent, fire) for folder, fire in named.items()}
+
+    def is_title(above: Path, inner: Path) -> bool:
+        if named[above] == named[inner]:
+            return plain(inner.name) == "fire"
+        in_use = (above.parent, named[inner]) in sides or any(map(_is_media, folders[above]))
+        return is_outright(inner.name) or not in_use
+
+    titles = {a for inner in named for a in inner.parents if a in named and is_title(a, inner)}
     return {folder: fire for folder, fire in named.items() if folder not in titles}
 
 
 def _read_folder(
     folder: Path, files: list[Path], labels: dict[Path, bool], hints: Hints
 ) -> Iterator[Entry]:
-    top = next((above for above in (folder, *folder.parents) if above in labels), None)
+    top = next((above for above in (*folder.parents[::-1], folder) if above in labels), None)
     pictures = [file for file in files if PICTURE.fullmatch(file.suffix)]
     boxes = _boxes(folder, pictures, hints, labelled=top is not None)
     tracks = {} if boxes else _tracks(files)
@@ -128,6 +131,10 @@ def _read_folder(
 
 def _is_sound(file: Path) -> bool:
     return bool(SOUND.fullmatch(file.suffix))
+
+
+def _is_media(file: Path) -> bool:
+    return _is_sound(file) or bool(PICTURE.fullmatch(file.suffix))
 
 
 def _boxes(folder: Path, pictures: list[Path], hints: Hints, labelled: bool) -> yolo.Boxes | None:

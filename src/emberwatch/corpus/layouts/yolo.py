@@ -1,7 +1,7 @@
 """Pictures with boxes: a line for each, of class, centre x and y, width and height, from 0 to 1."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ Box = tuple[float, float, float, float]  # Left, right, top, bottom.
 
 _D_FIRE_PICTURE = re.compile(r"(AoF|WEB|PublicDataset)\d{5}")
 _D_FIRE_CLASSES = ("smoke", "fire")  # Many other sets have them the other way round.
+_D_FIRE_LICENCE = "CC0 1.0 for the collection; its authors do not own the pictures"
 _D_FIRE_CREDIT = "P. V. A. B. de Venâncio, T. M. Rezende, A. C. Lisboa and A. V. Barbosa (GAIA)"
 
 
@@ -47,19 +48,26 @@ class About(BaseModel):
 
     @classmethod
     def near(cls, folder: Path) -> "About":
-        """From the nearest file that names classes, up to the set's root above `labels/train`."""
+        """From the nearest files that name classes, up to the set's root above `labels/train`."""
         for above in (folder, *folder.parents[:2]):
-            for file in sorted(above.glob("*.y*ml")):
-                try:
-                    settings = yaml.load(read_text(file), yaml.BaseLoader)  # Strings only.
-                    if isinstance(settings, dict) and "names" in settings:
-                        return cls.model_validate(settings)
-                except (yaml.YAMLError, RecursionError, ValidationError) as error:
-                    raise EmberwatchError(f"{file}: not YAML with a list of names") from error
-            for file in (above / "classes.txt", *sorted(above.glob("*.names"))):
-                if file.is_file():
-                    return cls(names=list(filter(str.strip, read_text(file).splitlines())))
+            if found := list(cls._stated_in(above)):
+                # Where they disagree there is no telling which is this set's.
+                orders = {tuple(map(plain, about.classes)) for about in found}
+                return found[0] if len(orders) == 1 else cls()
         return cls()
+
+    @classmethod
+    def _stated_in(cls, folder: Path) -> Iterator["About"]:
+        for file in sorted(folder.glob("*.y*ml")):
+            try:
+                settings = yaml.load(read_text(file), yaml.BaseLoader)  # Strings only.
+                if isinstance(settings, dict) and "names" in settings:
+                    yield cls.model_validate(settings)
+            except (yaml.YAMLError, RecursionError, ValidationError) as error:
+                raise EmberwatchError(f"{file}: not YAML with a list of names") from error
+        for file in (folder / "classes.txt", *sorted(folder.glob("*.names"))):
+            if file.is_file():
+                yield cls(names=list(filter(str.strip, read_text(file).splitlines())))
 
 
 class Boxes:
@@ -78,7 +86,7 @@ class Boxes:
         if len(others) == len(self.classes) or any(doubtful):
             raise EmberwatchError(
                 f"{folder}: which YOLO class is fire? They are "
-                f"{', '.join(self.classes) or 'unnamed'}; "
+                f"{', '.join(self.classes) or 'unnamed, or named in two ways'}; "
                 "name them in order, as in --classes smoke,fire,other"
             )
 
@@ -97,7 +105,7 @@ class Boxes:
             " and ".join(sorted({name.strip().lower() for name, _ in boxes})),
             flame_area=_area(flames) if flames else None,
             dataset="D-Fire" if self._d_fire else "",
-            licence=self._licence,
+            licence=_D_FIRE_LICENCE if self._d_fire else self._licence,
             credit=_D_FIRE_CREDIT if self._d_fire else self._url,
         )
 
