@@ -365,6 +365,18 @@ def test_every_other_command_closes_its_episode(library, command):
     assert device.orders() == [(host.CLOSE, 9)]
 
 
+def test_a_verdict_counts_only_after_the_receipt_of_that_episodes_alarm(library):
+    device = Device(library, air := Air(rate=5))
+    verdict = Downlink("dismiss", (EPISODE + ALARM.episode) % 256)
+    air.queued = [verdict]
+    device.tell(ALARM)
+    device.run(60)
+    assert device.orders() == []
+    air.queued = [verdict]
+    device.run(600)
+    assert device.orders() == [(host.CLOSE, ALARM.episode)]
+
+
 def test_a_sensitivity_reaches_the_listener_and_outlives_a_power_cut(library):
     device = Device(library, air := Air(rate=5))
     air.queued = [Downlink("sensitivity", n) for n in (1, 3, 60_000, 2)]
@@ -384,7 +396,8 @@ def test_the_first_format_is_read_and_a_damaged_record_is_not(library):
     device = Device(library, Air(loss=1))
     device.tell(ALARM)
     device.run(1)
-    assert device.flash.hex() == STORED
+    stored = bytes.fromhex(STORED)  # But for the airtime in hand and the checksum.
+    assert (device.flash[:20], device.flash[24:-4]) == (stored[:20], stored[24:-4])
     for flash, alarms in [(STORED, 1), (STORED.replace("2823", "2923"), 0), (STORED[:-2], 0)]:
         device.flash, device.air = bytes.fromhex(flash), Air()
         device.boot()

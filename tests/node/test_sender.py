@@ -113,7 +113,7 @@ def drained(world):
     return world
 
 
-@pytest.mark.parametrize(("minutes", "repeated"), [(15, 0), (45, 0), (300, 2)])
+@pytest.mark.parametrize(("minutes", "repeated"), [(15, 0), (45, 0), (300, 3)])
 def test_at_sf12_a_long_suspicion_leaves_room_for_its_end(minutes, repeated):
     world = World().run(600)
     world.post(Suspected(0, 1, 0.9, None))
@@ -135,6 +135,17 @@ def test_suspected_exceeds_fair_use_if_nothing_can_confirm_it(firmware, joined, 
     world.status = Status(picture_fault=fault)
     drained(world.run(600 * joined)).post(Suspected(0, 1, 0.9, None))
     assert len(world.run(600).of("suspected")) == sent
+
+
+def test_at_sf12_six_suspicions_a_day_each_go_at_once_within_fair_use():
+    world = World().run(600)
+    for episode in range(18):
+        world.post(Suspected(0, episode, 0.9, None))
+        assert world.run(20).of("suspected")[-1].episode == episode
+        world.run(400, step=4).post(Ended(0, episode, None, None))
+        world.run(DAY / 6 - 420, step=10)
+    assert world.most_airtime_s(DAY) <= 30
+    assert world.broken_promises() == []
 
 
 def test_a_windy_night_on_one_sensor_tells_each_suspicion_at_once_within_the_law():

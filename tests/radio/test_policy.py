@@ -48,13 +48,13 @@ def test_no_hour_exceeds_one_percent(wishes):
     assert most_in_any(3600, send_as_soon_as_allowed(wishes)) <= 33_000_000
 
 
-@given(wishes([Urgency.END, Urgency.SUSPECTED, Urgency.FAULT, Urgency.ROUTINE]))
+@given(wishes([Urgency.SUSPECTED, Urgency.PROMPT, Urgency.FAULT, Urgency.ROUTINE]))
 def test_no_day_exceeds_fair_use_without_alarms(wishes):
     assert most_in_any(86_400, send_as_soon_as_allowed(wishes)) <= 30_000_000
 
 
 @pytest.mark.parametrize("urgency", list(Urgency)[1:])
-def test_each_urgency_leaves_room_for_the_one_above(urgency):
+def test_each_urgency_leaves_room_for_more_pressing_news(urgency):
     budget = Budget()
     while not budget.wait_s(SF12, urgency):
         budget.spend(SF12)
@@ -63,7 +63,8 @@ def test_each_urgency_leaves_room_for_the_one_above(urgency):
     while not budget.wait_s(SF12, max(urgency, Urgency.SUSPECTED)):
         budget.spend(SF12)
         budget.legal_us = policy.LEGAL_BURST_US
-    assert budget.wait_s(SF12, Urgency(urgency - 1)) == 0
+    above = {Urgency.ROUTINE: Urgency.FAULT, Urgency.FAULT: Urgency.SUSPECTED}
+    assert budget.wait_s(SF12, above.get(urgency, Urgency(urgency - 1))) == 0
 
 
 def test_the_heartbeat_follows_the_data_rate():

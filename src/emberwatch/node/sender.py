@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from emberwatch.detect.events import Report
 from emberwatch.node.link import Link, Outcome
 from emberwatch.node.outbox import Outbox, Waiting
-from emberwatch.radio.layout import SEQUENCES
+from emberwatch.radio.layout import EPISODES, SEQUENCES
 from emberwatch.radio.message import Downlink, MessageError, Uplink
 from emberwatch.radio.policy import (
     PROMISE_SLACK_S,
@@ -99,6 +99,8 @@ class Sender:
                 continue
             if downlink.command == "receipt":
                 self._receipt(downlink.value)
+            elif self._is_outdated(downlink):
+                log.info("ignored a verdict on episode %d from before its alarm", downlink.value)
             else:
                 commands.append(downlink)
         if self._link.problem != self._problem:
@@ -110,6 +112,15 @@ class Sender:
         elif self._link.state == "ready":
             self._send_next(int(now), status)
         return commands
+
+    def _is_outdated(self, downlink: Downlink) -> bool:
+        """A verdict waits for the next uplink, which may be the alarm of a fire that began since.
+
+        One that knows of that alarm comes after its receipt.
+        """
+        return downlink.command in ("close", "dismiss") and any(
+            each.uplink.episode % EPISODES == downlink.value for each in self._waiting("alarm")
+        )
 
     def _waiting(self, *roles: str) -> list[Waiting]:
         """Newest first."""
@@ -138,14 +149,14 @@ class Sender:
         # Any message does a heartbeat's job. This is also how `suspected` goes a second time.
         best = next(iter(unsent + alarms + suspected + later), None)
         if self._told is None:
-            yield best, Urgency.SUSPECTED
+            yield best, Urgency.PROMPT
         if self._owes(now):
             yield best, Urgency.OWED
         if self._told and status != self._told:
             yield None, self._urgency_of(status, self._told)
         for each in later:
             if each.role == "end" and each.uplink.episode == self._told_episode:
-                yield each, Urgency.END
+                yield each, Urgency.PROMPT  # Till then, the server pairs it with its neighbours'.
         for each in alarms[:1]:
             if not each.new and each.tries < QUICK_TRIES and each.due_s <= now:
                 yield each, Urgency.ROUTINE
@@ -231,7 +242,7 @@ class Sender:
         budget, airtime_us = self._ledger.budget, self._link.airtime_us
         quick = self._joins < QUICK_TRIES
         urgent = quick and bool(self._waiting("alarm") or (status.faulty and self._unsent()))
-        urgency = Urgency.OWED if urgent or (quick and self._owes(now)) else Urgency.SUSPECTED
+        urgency = Urgency.OWED if urgent or (quick and self._owes(now)) else Urgency.PROMPT
         if now < self._join_due_s or budget.wait_s(airtime_us, urgency):
             return
         self._joins += 1

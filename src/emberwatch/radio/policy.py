@@ -11,11 +11,11 @@ DAY_S = 86_400
 # 33 s in any hour. The rest of the legal 1% is for the MAC answers that the modem adds.
 LEGAL_BURST_US, LEGAL_REFILL_US_PER_S = 9_000_000, 6_666
 # 30 s in any day, The Things Network's fair use.
-FAIR_BURST_US, FAIR_REFILL_US_PER_S = 12_000_000, 208
-# What less urgent messages must leave of the fair burst, so that they cannot crowd out the rest.
-FAULT_LEAVES_US, ROUTINE_LEAVES_US = 4_500_000, 6_000_000
+FAIR_BURST_US, FAIR_REFILL_US_PER_S = 9_000_000, 243
+# What less urgent messages must leave of the fair burst: one and two frames at SF12.
+FAULT_LEAVES_US, ROUTINE_LEAVES_US = 1_500_000, 3_000_000
 
-HEARTBEAT_US_PER_S = 138  # Two thirds of the fair refill.
+HEARTBEAT_US_PER_S = 138  # 12 s a day: over half of the fair refill.
 SHORTEST_HEARTBEAT_S = 900
 WATCH_S = 120  # The pause after an alarm or `suspected`. It doubles up to the heartbeat's.
 OFF_TIME_US_PER_S = 10_000  # Some modems hold each frame until the last is 1% of the time since.
@@ -30,8 +30,8 @@ JITTER_S = 8  # Neighbours that one fire woke together should not retry together
 class Urgency(IntEnum):
     ALARM = 0  # The first try of what wakes people: it may take all that is legal.
     OWED = 1  # Its quick retries, and a promised message: beyond fair use if need be.
-    END = 2  # Until it comes, the server pairs the episode with its neighbours'.
-    SUSPECTED = 3
+    SUSPECTED = 2  # A new one may take the last of fair use.
+    PROMPT = 3  # An `end`, a join, or the first message after a start.
     FAULT = 4
     ROUTINE = 5
 
@@ -54,8 +54,8 @@ class Budget:
         """How long until a frame may go: 0 if now."""
         legal = airtime_us if urgency == Urgency.ALARM else 2 * airtime_us  # Room for an alarm.
         fair = {
-            Urgency.END: airtime_us,
-            Urgency.SUSPECTED: 3 * airtime_us,  # With the message that it promises, and its end.
+            Urgency.SUSPECTED: airtime_us,
+            Urgency.PROMPT: 2 * airtime_us,  # Room for a new `suspected`.
             Urgency.FAULT: airtime_us + FAULT_LEAVES_US,
             Urgency.ROUTINE: airtime_us + ROUTINE_LEAVES_US,
         }.get(urgency, 0)
@@ -88,7 +88,11 @@ def pause_s(budget: Budget, airtime_us: int, urgency: Urgency, since_fire_s: int
     longest = heartbeat_s(airtime_us)
     if since_fire_s is None:
         return longest
-    next_one = Urgency.OWED if urgency in (Urgency.ALARM, Urgency.SUSPECTED) else Urgency.ROUTINE
+    next_one = {
+        Urgency.ALARM: Urgency.OWED,
+        Urgency.SUSPECTED: Urgency.PROMPT,
+        Urgency.PROMPT: Urgency.PROMPT,
+    }.get(urgency, Urgency.ROUTINE)
     off_time = _ceiling(airtime_us, OFF_TIME_US_PER_S)
     return min(max(WATCH_S, since_fire_s, off_time, budget.wait_s(airtime_us, next_one)), longest)
 

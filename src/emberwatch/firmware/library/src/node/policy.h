@@ -18,11 +18,11 @@ static inline void refill(Budget *b, int32_t now) {
 
 static inline int32_t wait_s(const Budget *b, int32_t airtime_us, Urgency urgency) {
     int32_t legal = urgency == URGENCY_ALARM ? airtime_us : 2 * airtime_us;
-    int32_t fair = urgency == URGENCY_END         ? airtime_us
-                   : urgency == URGENCY_SUSPECTED ? 3 * airtime_us
-                   : urgency == URGENCY_FAULT     ? airtime_us + FAULT_LEAVES_US
-                   : urgency == URGENCY_ROUTINE   ? airtime_us + ROUTINE_LEAVES_US
-                                                  : 0;
+    int32_t fair = urgency == URGENCY_SUSPECTED ? airtime_us
+                   : urgency == URGENCY_PROMPT  ? 2 * airtime_us
+                   : urgency == URGENCY_FAULT   ? airtime_us + FAULT_LEAVES_US
+                   : urgency == URGENCY_ROUTINE ? airtime_us + ROUTINE_LEAVES_US
+                                                : 0;
     return most(0, most(ceiling(legal - b->legal_us, LEGAL_REFILL_US_PER_S),
                         ceiling(fair - b->fair_us, FAIR_REFILL_US_PER_S)));
 }
@@ -45,8 +45,9 @@ static inline int32_t pause_s(const Budget *b, int32_t airtime_us, Urgency urgen
                               int32_t since_fire_s) {
     int32_t longest = heartbeat_s(airtime_us);
     if (since_fire_s == UNKNOWN) return longest;
-    bool pressing = urgency == URGENCY_ALARM || urgency == URGENCY_SUSPECTED;
-    int32_t affordable = wait_s(b, airtime_us, pressing ? URGENCY_OWED : URGENCY_ROUTINE);
+    bool prompt = urgency == URGENCY_SUSPECTED || urgency == URGENCY_PROMPT;
+    Urgency next = urgency == URGENCY_ALARM ? URGENCY_OWED : prompt ? URGENCY_PROMPT : URGENCY_ROUTINE;
+    int32_t affordable = wait_s(b, airtime_us, next);
     int32_t off_time = ceiling(airtime_us, OFF_TIME_US_PER_S);
     return least(most(most(WATCH_S, since_fire_s), most(off_time, affordable)), longest);
 }

@@ -90,6 +90,8 @@ static void receive(void) {
     Downlink d;
     if (!decode(bytes, emberwatch_board_receive(bytes, sizeof bytes), &d)) return;
     if (d.command == COMMAND_CLOSE || d.command == COMMAND_DISMISS) {
+        /* A verdict that knows of an alarm comes after its receipt. */
+        if (if_waiting(&ledger.alarm) && d.value == ledger.alarm.report.episode) return;
         uint8_t episode = (uint8_t)(d.value - sender.episodes_before);
         emberwatch_mail mail = {EMBERWATCH_CLOSE, .episode = episode};
         emberwatch_board_wake(EMBERWATCH_LISTENER, &mail);
@@ -133,12 +135,12 @@ static Choice choose(int32_t airtime_us) {
         offer(&choice, airtime_us, alarm, alarm->tries ? URGENCY_OWED : URGENCY_ALARM, alarm->due_s);
     if (unsent())
         offer(&choice, airtime_us, unsent(), is_faulty(is) ? URGENCY_ALARM : URGENCY_SUSPECTED, 0);
-    if (!sender.has_told) offer(&choice, airtime_us, best, URGENCY_SUSPECTED, 0);
+    if (!sender.has_told) offer(&choice, airtime_us, best, URGENCY_PROMPT, 0);
     offer(&choice, airtime_us, best, URGENCY_OWED, sender.promised_s);
     if (sender.has_told && memcmp(&is, &was, sizeof is))
         offer(&choice, airtime_us, NULL, urgency_of(is, was), 0);
     if (end && end->report.episode == sender.told_episode)
-        offer(&choice, airtime_us, end, URGENCY_END, 0);
+        offer(&choice, airtime_us, end, URGENCY_PROMPT, 0);
     if (later) offer(&choice, airtime_us, later, URGENCY_ROUTINE, 0);
     return choice;
 }
@@ -202,7 +204,7 @@ static int32_t join(void) {
     int32_t airtime_us = REGIONS[sender.region].join_us;
     bool urgent = if_waiting(&ledger.alarm) || (is_faulty(sender.status) && unsent());
     Choice choice = {.in_s = INT32_MAX};
-    offer(&choice, airtime_us, NULL, URGENCY_SUSPECTED, sender.join_due_s);
+    offer(&choice, airtime_us, NULL, URGENCY_PROMPT, sender.join_due_s);
     if (sender.joins < QUICK_TRIES)
         offer(&choice, airtime_us, NULL, URGENCY_OWED,
               most(sender.join_due_s, urgent ? 0 : sender.promised_s));
