@@ -119,7 +119,9 @@ class Moments:
         self._make_room(kept, size)
         if shutil.disk_usage(folder).free < size + SPARE_BYTES:
             raise OSError("the disk is nearly full, so moments are not kept")
-        name = f"moment-{kept[-1].number + 1 if kept else 1:06}"
+        # From the date, so that a copy on the owner's computer never meets a namesake.
+        dated = int(time.strftime("%Y%m%d%H%M%S", time.gmtime()))
+        name = f"moment-{max(dated, kept[-1].number + 1) if kept else dated}"
         name += "" if moment.episode is None else f"-episode-{moment.episode}"
         try:
             for ending, data in parts.items():
@@ -131,16 +133,19 @@ class Moments:
             raise
 
     def _label(self, episode: int) -> None:
-        later = None
+        later, labelled = None, set()
         for moment in reversed(self._kept()):
             if moment.episode is None:
                 continue
             if later is not None and moment.episode > later:  # Numbered by an earlier outbox.
-                return
+                break
             later = moment.episode
             for file in moment.files:
                 if moment.episode == episode and file.parent.name == UNLABELLED:
                     file.rename(self._private(LABELS[False]) / file.name)
+                    labelled.add(moment.number)
+        if labelled:
+            log.info("labelled %d moment(s) of a false alarm as %s", len(labelled), LABELS[False])
 
     def _private(self, name: str) -> Path:
         for folder in (self._folder, self._folder / name):
