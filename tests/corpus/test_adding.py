@@ -9,6 +9,7 @@ from PIL import ImageOps
 from emberwatch import EmberwatchError
 from emberwatch.corpus import staging
 from emberwatch.corpus.adding import add
+from emberwatch.corpus.files import as_wav
 from emberwatch.corpus.layouts.search import Hints
 from emberwatch.corpus.likeness import like_pictures, picture_marks
 from emberwatch.corpus.manifest import Corpus
@@ -91,6 +92,16 @@ def test_regions_are_cut_exactly_and_stay_in_one_group(raw, out, monkeypatch):
     report = add(out, [raw])
     assert report.added == 0
     assert "20.0 s long, but a label ends at 40 s" in report.problems[0]
+
+
+def test_a_sliver_or_a_silent_fire_is_named(raw, out):
+    (raw / "fire/short.wav").write_bytes(as_wav(noise(1)[:3000]))
+    (raw / "fire/silent.wav").write_bytes(as_wav(np.zeros(16_000, np.int16)))
+    report = add(out, [raw])
+    assert [problem.rpartition("/")[2] for problem in report.problems] == [
+        "short.wav: shorter than 0.25 s",
+        "silent.wav: labelled fire where it is silent",
+    ]
 
 
 def test_clips_of_one_freesound_recording_are_one_group(raw, out):

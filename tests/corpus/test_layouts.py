@@ -49,10 +49,20 @@ def test_folders_give_label_and_kind_and_a_title_gives_neither(read):
         {"fire/quiet/a.wav": (True, "quiet"), "no_fire/campfire/b.wav": (False, "campfire")},
         {"forest fire/flame/a.jpg": (True, ""), "forest fire/normal/b.jpg": (False, "")},
         {"fire/a.jpg": None, "fire/fire/b.jpg": (True, ""), "fire/no fire/c.jpg": (False, "")},
+        {
+            "fire/fire/a.wav": (True, "fire"),
+            "fire/stove/b.wav": (True, "stove"),
+            "no_fire/c.wav": (False, ""),
+        },
+        {
+            "wildfire/a.jpg": None,
+            "wildfire/flame/b.jpg": (True, ""),
+            "wildfire/normal/c.jpg": (False, ""),
+        },
         {"other/fire/a.jpg": (True, ""), "other/normal/b.jpg": (False, "")},
     ],
 )
-def test_a_folder_inside_a_label_is_a_kind_unless_it_is_plainly_a_label(read, tmp_path, labels):
+def test_a_folder_inside_a_label_is_a_kind_unless_it_is_plainly_a_label(read, labels):
     found = {f.source: (f.fire, f.kind) for f in read(dict.fromkeys(labels, ""))}
     assert found == {name: label for name, label in labels.items() if label}
 
@@ -109,6 +119,11 @@ def test_d_fires_empty_and_overhanging_boxes_are_read(read):
     boxes = "1 .5 .25 1.05625 .5\n1 0.3296875 0.815 0.0 0.00277\n0 0.8125 0.3375 0.0 0.0"
     (found,) = read({"images/AoF06155.jpg": "", "labels/AoF06155.txt": boxes})
     assert (found.flame_area, found.licence[:3]) == (0.5, "CC0")
+
+
+def test_a_class_without_a_word_for_a_name_may_be_fire(read):
+    files = {"images/a.jpg": "", "labels/a.txt": "0 .5 .5 1 1", "a.yaml": "names: ['0', fire]"}
+    assert "which YOLO class is fire" in read(files, Unusable)[0].problem
 
 
 def test_lists_of_classes_that_disagree_are_not_guessed_between(read):
@@ -179,7 +194,8 @@ def test_a_label_track_gives_its_regions_and_fire_wins_an_overlap(read, track):
         "1\t2\t",
         "1\t2\tfire?",
         "1\t2\ttűz",
-        "1;2;fire",
+        "1,5,2,5,fire",
+        "about 1\t2\tfire",
         "2\t1\tfire",
     ],
 )
@@ -187,6 +203,21 @@ def test_a_doubtful_region_is_named_and_nothing_of_its_track_is_taken(read, line
     files = {"a.wav": "", "a.txt": f"0\t1\train\n{line}\n"}
     assert "a.txt, line 2" in read(files, Unusable)[0].problem
     assert not read({})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Night 3\n\nStart\tEnd\tLabel\n0.5\t2\tfire: far, low\t\t\n\t\t\n",
+        "start;end;label\n0,5;2;fire: far, low\n;;\n",
+        '"0,5",2,"fire: far, low"',
+        "0.5, 2, fire: far,low",
+        "0,5   2,0  fire: far, low",
+    ],
+)
+def test_a_track_may_come_back_from_a_spreadsheet(read, text):
+    (found,) = read({"a.wav": "", "a.txt": text})
+    assert (found.stretch_s, found.fire, found.kind.replace(" ", "")) == ((0.5, 2), True, "far,low")
 
 
 def test_slivers_of_a_region_are_left_out(read):

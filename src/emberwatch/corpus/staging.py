@@ -12,11 +12,12 @@ import numpy as np
 
 from emberwatch.corpus.files import as_wav
 from emberwatch.corpus.groups import Member, digest_of
-from emberwatch.corpus.layouts.found import Found
+from emberwatch.corpus.layouts.found import SHORTEST_S, Found
 from emberwatch.corpus.likeness import sound_marks
 from emberwatch.corpus.manifest import Item
 from emberwatch.corpus.reading import read_item
 from emberwatch.detect.features import Samples
+from emberwatch.detect.health import sound_symptom
 from emberwatch.detect.settings import SAMPLE_RATE
 from emberwatch.errors import EmberwatchError
 from emberwatch.media.sound import stream_sound
@@ -34,6 +35,12 @@ def stage(folder: Path, parts: Sequence[Found]) -> Iterator[Member]:
             yield replace(member, item=_item(first, copy), family=first.family)
         return
     for part, samples in _pieces(parts):
+        if len(samples) < SHORTEST_S * SAMPLE_RATE:
+            if part.stretch_s:  # The recording ends just after the region starts.
+                continue
+            raise EmberwatchError(f"{part.path}: shorter than {SHORTEST_S} s")
+        if part.fire and sound_symptom(samples):
+            raise EmberwatchError(f"{part.path}: labelled fire where it is silent")
         yield Member(
             _item(part, _write(folder, part, as_wav(samples), ".wav")),
             digest_of(samples.tobytes()),

@@ -1,16 +1,18 @@
 """A long recording, with the label track that Audacity exports: start, end and text, by tabs."""
 
+import csv
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from emberwatch.corpus.layouts.found import Entry, Found, LeftOut
+from emberwatch.corpus.layouts.found import SHORTEST_S, Entry, Found, LeftOut
 from emberwatch.corpus.layouts.names import hints_at_fire, label_of, plain
 from emberwatch.tables import Row, read_text
 
-SHORTEST_S = 0.25  # Training loops a short sound, and a sliver would be a buzz.
+LONGEST_LINE = 10_000
 
+_TIME = re.compile(r"[+-]?(\d+([.,]\d+)?|[.,]\d+)([eE][+-]?\d+)?")
 _REGION = re.compile(r'^[ \t"]*\d[\d.,eE+-]*"?[ \t;,]+"?\d', re.MULTILINE)
 
 
@@ -23,11 +25,7 @@ def is_track(file: Path) -> bool:
 def read_track(recording: Path, track: Path) -> Iterator[Entry]:
     """Only what is labelled. Where fire and something else overlap, it is fire."""
     regions: dict[tuple[float, float, bool], str] = {}
-    for number, line in enumerate(read_text(track).splitlines(), 1):
-        cells = [cell.strip().strip('"') for cell in line.split("\t" if "\t" in line else None, 2)]
-        if not any(cells) or cells[0] == "\\":  # The frequencies of the label above.
-            continue
-        row = Row(str(track), number, dict(zip(("start", "end", "label"), cells, strict=False)))
+    for row in _rows(track):
         start, end = row.number("start"), row.number("end")
         if not 0 <= start <= end < 10**9:
             raise row.error("a region must start at 0 or later, and end after its start")
@@ -44,6 +42,30 @@ def read_track(recording: Path, track: Path) -> Iterator[Entry]:
                 yield replace(found, stretch_s=(opens, closes))
             else:
                 yield LeftOut(f"stretches of under {SHORTEST_S} s")
+
+
+def _rows(track: Path) -> Iterator[Row]:
+    """As Audacity writes them, or as a spreadsheet saves them again, under any title."""
+    begun = False
+    for number, line in enumerate(read_text(track).splitlines(), 1):
+        if not line.strip(' \t;,"') or line.startswith("\\"):  # The last label's frequencies.
+            continue
+        splits = [_cells(line, separator) for separator in "\t; ,"]
+        cells = next(filter(_is_region, splits), splits[0])
+        if begun := begun or _REGION.match(line) is not None or any(map(_TIME.fullmatch, cells)):
+            yield Row(str(track), number, dict(zip(("start", "end", "label"), cells, strict=False)))
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line[:LONGEST_LINE]], delimiter=separator, skipinitialspace=True))
+    if separator == "," and len(cells) > 3 and cells[2].isdigit():  # Unquoted decimal commas.
+        return [line]
+    label = separator.join(cells[2:]).strip(separator)
+    return [cell.strip() for cell in (*cells[:2], label)]
+
+
+def _is_region(cells: list[str]) -> bool:
+    return len(cells) == 3 and all(map(_TIME.fullmatch, cells[:2]))
 
 
 def _label(row: Row) -> tuple[bool, str]:

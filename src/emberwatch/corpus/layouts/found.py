@@ -6,6 +6,7 @@ from pathlib import Path
 from emberwatch.detect.scores import Sensor
 
 UNSTATED = "unstated"
+SHORTEST_S = 0.25  # Training loops a short sound, and a sliver would be a buzz.
 
 
 @dataclass(frozen=True, slots=True)

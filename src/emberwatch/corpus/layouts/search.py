@@ -88,12 +88,18 @@ def _labels(folders: dict[Path, list[Path]]) -> dict[Path, bool]:
     """In `wildfire/no_fire` the outer name is the set's; in `fire/other` the inner is a kind."""
     named = {folder: fire for folder in folders if (fire := label_of(folder.name)) is not None}
     sides = {(folder.parent, fire) for folder, fire in named.items()}
+    in_use = {
+        folder
+        for folder, fire in named.items()
+        if is_outright(folder.name)
+        and ((folder.parent, not fire) in sides or any(map(_is_media, folders[folder])))
+    }
 
     def is_title(above: Path, inner: Path) -> bool:
-        if named[above] == named[inner]:
-            return plain(inner.name) == "fire"
-        in_use = (above.parent, named[inner]) in sides or any(map(_is_media, folders[above]))
-        return is_outright(inner.name) or not in_use
+        differs = named[above] != named[inner]
+        if above in in_use:
+            return differs and is_outright(inner.name)
+        return differs or plain(inner.name) == "fire"
 
     titles = {a for inner in named for a in inner.parents if a in named and is_title(a, inner)}
     return {folder: fire for folder, fire in named.items() if folder not in titles}

@@ -82,8 +82,10 @@ class Boxes:
         self._licence, self._url = (about.roboflow.get(key, "") for key in ("license", "url"))
         self.classes = classes or about.classes or (_D_FIRE_CLASSES if self._d_fire else ())
         others = [c for c in self.classes if not label_of(c) and plain(c) != "smoke"]
-        doubtful = (name for name in others if label_of(name) is None and hints_at_fire(name))
-        if len(others) == len(self.classes) or any(doubtful):
+        unknown = [name for name in others if label_of(name) is None]
+        if len(others) == len(self.classes) or any(
+            hints_at_fire(n) or not plain(n) for n in unknown
+        ):
             raise EmberwatchError(
                 f"{folder}: which YOLO class is fire? They are "
                 f"{', '.join(self.classes) or 'unnamed, or named in two ways'}; "
