@@ -54,6 +54,7 @@ def test_streamed_scores_are_those_of_whole_windows(bundle):
     features, network = Features(bundle.settings.features), Network(bundle.sound_model)
     heard = list(score_sound(bundle, [SOUND]))
     assert heard[0].time_s <= 4
+    assert heard == list(score_sound(bundle, SOUND))
     for event in heard:
         window = SOUND[: event.time_s * RATE][-features.settings.window_samples :]
         assert event.score == probability(network(features(window)))

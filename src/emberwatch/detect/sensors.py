@@ -92,7 +92,9 @@ class Eye:
 
 
 def score_sound(bundle: Bundle, chunks: Iterable[ArrayLike]) -> Iterator[Heard]:
-    """The probability of fire in each window of 16 kHz mono sound."""
+    """The probability of fire in each window of 16 kHz mono sound: one array, or its chunks."""
+    if isinstance(chunks, np.ndarray) and chunks.ndim == 1:
+        chunks = [chunks]
     settings = bundle.settings.features
     ear, steps, now = Ear(bundle), Steps(settings.step_samples), 0
     for chunk in chunks:
