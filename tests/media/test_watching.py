@@ -77,6 +77,7 @@ def test_each_picture_of_a_folder_gets_a_look_or_a_note(tmp_path):
     assert looks == [next(score_file(EAGER, tmp_path / f"{n}.png")).score for n in range(7)]
     _, summary = news(sound=write_sound(tmp_path / "a.wav", noise(9)), camera=tmp_path)
     assert "the sound ended at picture 3 of 7" in summary.notes
+    assert "sound and video files (1) were not watched" in news(tmp_path)[1].notes[-1]
 
 
 def test_when_one_track_ends_early_the_other_carries_on(tmp_path):

@@ -19,7 +19,7 @@ from PIL import (  # noqa: F401
 from emberwatch.detect.frames import Frame
 from emberwatch.errors import EmberwatchError
 from emberwatch.media.containers import check_file, unreadable
-from emberwatch.media.suffixes import PICTURE
+from emberwatch.media.suffixes import PICTURE, SOUND, VIDEO
 
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "AVIF")
 MOST_PIXELS = 120_000_000
@@ -80,7 +80,7 @@ class Slides:
 
     def __init__(self, path: str | Path) -> None:
         self.each_s = 1
-        self.files = _pictures_in(Path(path)) if Path(path).is_dir() else [path]
+        self.files, self.recordings = _media_in(Path(path)) if Path(path).is_dir() else ([path], 0)
         self._problem: EmberwatchError | None = None
         self._shown: tuple[int, Frame | None] = (-1, None)
         if len(self.files) == 1:
@@ -100,14 +100,17 @@ class Slides:
             raise self._problem
 
 
-def _pictures_in(folder: Path) -> list[str | Path]:
+def _media_in(folder: Path) -> tuple[list[str | Path], int]:
+    """Its pictures in order, and the number of its sound and video files."""
+
     def order(file: Path) -> list[str]:  # 9.jpg before 10.jpg.
         return [part.zfill(20) for part in re.split(r"(\d+)", file.name.casefold())]
 
     try:
-        files = [f for f in folder.iterdir() if PICTURE.fullmatch(f.suffix) and f.name[0] != "."]
+        files = [file for file in folder.iterdir() if file.name[0] != "."]
     except OSError as error:
         raise EmberwatchError(f"{folder}: {error.strerror}") from error
-    if not files:
+    if not (pictures := [file for file in files if PICTURE.fullmatch(file.suffix)]):
         raise EmberwatchError(f"{folder}: no pictures in this folder; name other files one by one")
-    return [*sorted(files, key=order)]
+    recordings = sum(bool(SOUND.fullmatch(f.suffix) or VIDEO.fullmatch(f.suffix)) for f in files)
+    return [*sorted(pictures, key=order)], recordings

@@ -79,6 +79,11 @@ class Source:
     def _finish_slides(self, slides: Slides, detector: Detector) -> Iterator[list[Event]]:
         total = len(slides.files)
         if not self.microphone:
+            if slides.recordings:
+                self.notes.add(
+                    f"the folder's sound and video files ({slides.recordings}) were not watched: "
+                    "name them one by one"
+                )
             end_s = max((total - 1) * slides.each_s, detector.needed_s)
             yield from map(detector.wait, range(end_s + 1))
         elif (reached := int(detector.seconds // slides.each_s) + 1) < total:
