@@ -13,6 +13,7 @@ from emberwatch.errors import EmberwatchError
 from emberwatch.radio.message import Downlink, Uplink
 from emberwatch.server.intake.broker import embedded_broker
 from emberwatch.server.service import running
+from emberwatch.server.settings import Settings
 from tests.server.events import ALARM, EUI, chirpstack, eui, things_stack
 from tests.server.forest import Clock
 from tests.server.parts import Api, Mosquitto, Peer, Served, free_port, until
@@ -211,3 +212,12 @@ def test_a_start_that_cannot_work_names_the_cause(server, settings, mosquitto, t
         chosen = settings(**{"data": tmp_path / "other"} | changes)
         with pytest.raises(EmberwatchError, match=cause), running(chosen):
             pass
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [({"public_url": "fire.test"}, "begin with https://"), ({"application": "a/b"}, "without /")],
+)
+def test_a_bad_setting_is_explained_in_words(option, cause):
+    with pytest.raises(EmberwatchError, match=cause):
+        Settings.of(**option)

@@ -67,3 +67,8 @@ def test_a_bad_database_is_named_without_its_password(tmp_path, url):
     with pytest.raises(EmberwatchError) as error:
         Database(tmp_path, url.format(free_port()))
     assert "hunter2" not in str(error.value)
+
+
+def test_looking_in_the_wrong_folder_starts_no_database(tmp_path, emberwatch):
+    assert "no database in" in emberwatch("admin", "list", "--data", tmp_path).stderr
+    assert list(tmp_path.iterdir()) == []

@@ -90,7 +90,7 @@ def test_users_and_tokens_from_the_command_line(server, stranger, emberwatch):
     def admin(*arguments):
         return emberwatch("admin", *arguments, "--data", server.desk.settings.data).stdout.split()
 
-    log_in(stranger, admin("user", "Ada", "--role", "viewer")[-1], "ada")
+    log_in(stranger, admin("user", "Ada", "--role", "Viewer")[-1], "ada")
     assert "Import" not in stranger.get("/nodes").raise_for_status().text
     bearer = {"Authorization": f"Bearer {admin('token', 'ada')[0]}"}
     assert stranger.get("/api/nodes", headers=bearer).status_code == 200
@@ -169,6 +169,7 @@ def test_the_number_of_a_merged_incident_leads_on_but_closes_nothing(server):
     told = ElementTree.fromstring(http.get("/cap/2.xml").content).findtext(f"{{{CAP}}}identifier")
     forest.send("elm", "alarm")
     assert http.get("/api/incidents").json()["total"] == 1
+    assert [i["id"] for i in http.get("/api/incidents?device=ash").json()["items"]] == [1]
     for path in ("/api/incidents/{}", "/cap/{}.xml", "/incidents/{}", "/map.json?incident={}"):
         assert http.get(path.format(2)).raise_for_status().text == http.get(path.format(1)).text
     assert f",{told}," in http.get("/cap/1.xml").text

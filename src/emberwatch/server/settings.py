@@ -1,13 +1,30 @@
 """The server's settings. Each can also be given as an environment variable, EMBERWATCH_NAME."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from emberwatch.errors import EmberwatchError, describe
 
+
+def _like(pattern: str, rule: str) -> AfterValidator:
+    """As `Field(pattern=...)`, whose error would show people the pattern."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(rule)
+        return text
+
+    return AfterValidator(check)
+
+
+Site = Annotated[
+    str, _like(r"https?://\S+", "must begin with https:// or http://, and hold no space")
+]
+Application = Annotated[str, _like(r"\+|[^/+#]+", "must be one application's ID, without / + or #")]
 Port = Annotated[int, Field(ge=0, le=65535)]  # 0 takes any free one.
 Urls = Annotated[
     list[str], NoDecode, BeforeValidator(lambda v: v.split() if isinstance(v, str) else v)
@@ -21,7 +38,7 @@ class Settings(BaseSettings):
     database: str | None = Field(None, repr=False)
     host: str = "127.0.0.1"
     port: Port = 8080
-    public_url: str | None = Field(None, pattern=r"^https?://\S+$")
+    public_url: Site | None = None
     token: str | None = Field(None, repr=False)
     tiles: str = "none"  # A tile server would learn where the nodes are.
     tiles_credit: str | None = None
@@ -30,7 +47,7 @@ class Settings(BaseSettings):
     mqtt: str | None = Field(None, repr=False)
     mqtt_ca: Path | None = None
     broker_port: Port = 1883
-    application: str = Field("+", pattern=r"^(\+|[^/+#]+)$")
+    application: Application = "+"
     share: bool = False
     home_assistant: bool = False
 

@@ -32,7 +32,7 @@ def user(
     with _shift(data, database) as shift:
         from emberwatch.server import access
 
-        password = access.set_user(shift.db, name, role, typed)
+        password = access.set_user(shift.db, name, role and role.lower(), typed)
     print(f"{name} can log in" + ("" if ask else f" with the password {password}"))
 
 
@@ -47,14 +47,14 @@ def token(
     with _shift(data, database) as shift:
         from emberwatch.server import access
 
-        secret = access.add_token(shift.db, name, role)
+        secret = access.add_token(shift.db, name, role.lower())
     print(secret)
 
 
 @command.command("list")
 def everyone(data: DataOption = None, database: DatabaseOption = None) -> None:
     """List the users and tokens."""
-    with _shift(data, database) as shift:
+    with _shift(data, database, may_start=False) as shift:
         from emberwatch.server import access
 
         for kind, name, role in access.everyone(shift.db):
@@ -64,7 +64,7 @@ def everyone(data: DataOption = None, database: DatabaseOption = None) -> None:
 @command.command()
 def remove(name: str, data: DataOption = None, database: DatabaseOption = None) -> None:
     """Remove the user and the token of this name."""
-    with _shift(data, database) as shift:
+    with _shift(data, database, may_start=False) as shift:
         from emberwatch.server import access
 
         access.remove(shift.db, name)
@@ -101,13 +101,16 @@ def send_test_notice(notify: NotifyOption = None) -> None:
 
 
 @contextmanager
-def _shift(data: Path | None, database: str | None) -> Iterator["Shift"]:
+def _shift(data: Path | None, database: str | None, *, may_start: bool = True) -> Iterator["Shift"]:
     with needs_extra("server"):
         from emberwatch.server.desk import Desk
         from emberwatch.server.settings import Settings
+        from emberwatch.server.store.database import FILE
 
     settings = Settings.of(data=data, database=database)
-    if not settings.database and not settings.data.exists():
+    if not settings.database and not (settings.data / FILE).exists():
+        if not may_start:
+            raise EmberwatchError(f"no database in {settings.data}: give --data or --database")
         complain(f"starting a new database in {settings.data.resolve()}; --data names another")
     desk = Desk(settings)
     with closing(desk.database), desk.shift() as shift:

@@ -16,6 +16,7 @@ from sqlalchemy.orm import Session
 from emberwatch.errors import EmberwatchError
 from emberwatch.urls import without_password
 
+FILE = "emberwatch.db"
 _WRITE_LOCKS = {
     "sqlite": text("BEGIN IMMEDIATE"),
     # The time-out frees the lock from a copy that hangs while it holds it.
@@ -29,7 +30,7 @@ _WRITE_LOCKS = {
 class Database:
     def __init__(self, folder: Path, url: str | None = None) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        file = folder / "emberwatch.db"
+        file = folder / FILE
         if not url and not file.exists():  # The folder may be an older one that others can read.
             file.touch(mode=0o600)
         self.name = without_password(url) if url else str(file)

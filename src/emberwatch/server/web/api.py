@@ -11,7 +11,7 @@ from emberwatch.server.duty import handling, summary
 from emberwatch.server.intake import dialects
 from emberwatch.server.outlets import cap
 from emberwatch.server.outlets.records import COLLECTIONS, Record, incident_record
-from emberwatch.server.store.schema import LARGEST_ID, Entry, Incident, Message, Node
+from emberwatch.server.store.schema import LARGEST_ID, Entry, Episode, Incident, Message, Node
 from emberwatch.server.web.guard import (
     INTAKE,
     VIEW,
@@ -55,7 +55,7 @@ def items(
     where = [Incident.state == state] if state and name == "incidents" else []
     if device := device and dialects.device_name(device):
         tests = {
-            "incidents": Incident.episodes.any(device=device),
+            "incidents": Incident.id.in_(select(Episode.incident_id).filter_by(device=device)),
             "messages": Message.device == device,
             "nodes": Node.device == device,
         }
