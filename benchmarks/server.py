@@ -1,6 +1,6 @@
 """Times `emberwatch serve` with a full database, under a burst of uplinks.
 
-    python -m benchmarks.server [--messages N] [--nodes N] [--rate N] [--seconds N]
+    python -m benchmarks.server [--messages N] [--incidents N] [--nodes N] [--rate N] [--seconds N]
 
 Needs mosquitto, which runs with its default limits, and the development tools.
 """
@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import text
+from sqlalchemy import insert, select, text
 
 from benchmarks.speed.measuring import peak_mb
 from emberwatch.radio.message import Uplink
@@ -24,7 +24,7 @@ from emberwatch.server.desk import Desk
 from emberwatch.server.duty import fleet, handling
 from emberwatch.server.intake.dialects import Arrival
 from emberwatch.server.settings import Settings
-from emberwatch.server.store.schema import Incident, Message
+from emberwatch.server.store.schema import Entry, Episode, Incident, Message
 from tests.server import parts
 from tests.server.events import chirpstack, eui
 
@@ -34,7 +34,7 @@ PAGES = ["/", "/map.json", "/incidents", "/incidents/1", "/nodes", f"/nodes/{eui
 PAGES += ["/api/incidents", "/api/messages", "/cap.atom"]
 
 
-def fill(data, nodes, messages):
+def fill(data, nodes, messages, incidents):
     """Placed nodes, closed incidents and heartbeats, as of yesterday."""
     desk = Desk(Settings(data=data, database=None, notify=[]), lambda: time.time() - 86400)
     listing = {eui(n): (eui(n), (42 + n // 100 * 0.02, 11 + n % 100 * 0.03)) for n in range(nodes)}
@@ -43,19 +43,35 @@ def fill(data, nodes, messages):
     desk.receive([Arrival(device, Uplink("heartbeat", 0, next_s=1e5)) for device in listing])
     past = list(listing)[:PAST_INCIDENTS]
     desk.receive([Arrival(device, Uplink("alarm", 1, 1, 0.9, 0.9, next_s=1e5)) for device in past])
-    columns = [c.name for c in Message.__table__.columns if c.name not in ("id", "identity")]
-    names = ", ".join(columns)
-    copy = text(
-        f"INSERT INTO messages (identity, {names}) SELECT :round || identity, {names} "
-        "FROM messages WHERE id <= :nodes"
-    )
     with desk.shift() as shift:
         for incident in shift.db.query(Incident).all():
             handling.close(shift, incident, "false_alarm", "benchmark")
         shift.db.execute(text("PRAGMA cache_size = -500000"))
-        shift.db.execute(copy, [{"round": n, "nodes": nodes} for n in range(messages // nodes)])
-        shift.db.execute(text("UPDATE messages SET identity = device || id WHERE sequence = 0"))
+        shift.db.flush()
+        for day in range(1, incidents // len(past)):
+            for table, count in (
+                (Incident, len(past)),
+                (Episode, len(past)),
+                (Entry, 2 * len(past)),
+            ):
+                shift.db.execute(earlier(table, count, day, len(past)))
+        for day in range(1, messages // nodes):
+            shift.db.execute(earlier(Message, nodes, day, len(past)))
     desk.database.close()
+
+
+def earlier(table, count, days, incidents_a_day):
+    """Inserts the first `count` rows of `table` again, `days` earlier."""
+    values = {column.name: column for column in table.__table__.columns if column.name != "id"}
+    for name, column in values.items():
+        if name.endswith("_at") or name == "at":
+            values[name] = column - days * 86400
+        elif name == "incident_id":
+            values[name] = column + days * incidents_a_day
+        elif name == "identity":
+            values[name] = column + str(days)
+    rows = select(*values.values()).where(table.id <= count).order_by(table.id)
+    return insert(table).from_select(list(values), rows)
 
 
 def burst(network, nodes, rate, seconds):
@@ -93,14 +109,14 @@ class Burst(NamedTuple):
     peak_mb: float
     alarms: int
     delays_s: list[float]  # From an uplink to its notice.
-    pages_ms: dict[str, list[float]]
+    pages_ms: dict[str, tuple[float, float]]  # The median time, and the server's mean CPU.
     disk_bytes: int
 
 
-def measure(messages, nodes, rate, seconds):
+def measure(messages, nodes, rate, seconds, incidents=PAST_INCIDENTS):
     count, mosquitto = rate * seconds, shutil.which("mosquitto") or "/usr/sbin/mosquitto"
     with tempfile.TemporaryDirectory() as name, parts.sink() as sink:
-        fill(data := Path(name) / "data", nodes, messages)
+        fill(data := Path(name) / "data", nodes, messages, incidents)
         with parts.Mosquitto(mosquitto, Path(name)) as broker, parts.Peer(broker.url) as network:
             options = ["--mqtt", broker.url, "--notify", sink.url]
             with parts.Served(data, *options, stdout=subprocess.DEVNULL) as served:
@@ -116,7 +132,10 @@ def measure(messages, nodes, rate, seconds):
                     return [n["at"] - raised[device] for device, n in told if device in raised]
 
                 def page_ms(path):
-                    return 1000 * served.http.get(path).raise_for_status().elapsed.total_seconds()
+                    began = cpu_seconds(served.process.pid)
+                    answers = [served.http.get(path).raise_for_status() for _ in range(9)]
+                    median_s = statistics.median(each.elapsed.total_seconds() for each in answers)
+                    return 1000 * median_s, 1000 * (cpu_seconds(served.process.pid) - began) / 9
 
                 with suppress(TimeoutError):
                     parts.until(lambda: len(delays()) >= len(raised), 20)
@@ -130,7 +149,7 @@ def measure(messages, nodes, rate, seconds):
                     peak_mb(served.process.pid),
                     len(raised),
                     delays(),
-                    {path: sorted(page_ms(path) for _ in range(9)) for path in PAGES},
+                    {path: page_ms(path) for path in PAGES},
                     sum(file.stat().st_size for file in data.glob("*.db")),
                 )
 
@@ -139,6 +158,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in {"messages": 10**6, "nodes": 10_000, "rate": 1000, "seconds": 30}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--incidents", type=int, default=PAST_INCIDENTS)
     size = parser.parse_args()
     got = measure(**vars(size))
     cuts = statistics.quantiles(got.delays_s, n=100, method="inclusive")
@@ -150,8 +170,8 @@ def main():
         f"uplink to notice, {len(got.delays_s)} of {got.alarms} alarms: "
         f"median {cuts[49]:.3f} s, 99th percentile {cuts[98]:.3f} s"
     )
-    for path, times in got.pages_ms.items():
-        print(f"{path:26} median {times[4]:4.0f} ms, slowest {times[-1]:4.0f} ms")
+    for path, (median_ms, cpu_ms) in got.pages_ms.items():
+        print(f"{path:26} median {median_ms:4.0f} ms, CPU {cpu_ms:4.0f} ms")
     print(f"on disk: {got.disk_bytes / (got.before + got.sent):.0f} bytes a message")
 
 
