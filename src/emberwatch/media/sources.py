@@ -8,6 +8,9 @@ from contextlib import ExitStack, closing, contextmanager
 from itertools import chain, count, islice
 from pathlib import Path
 
+import av
+from av.container import InputContainer
+
 from emberwatch.detect.detector import Camera, Detector
 from emberwatch.detect.events import Event
 from emberwatch.detect.features import Samples
@@ -112,8 +115,15 @@ def _in_real_time(batches: Iterator[list[Event]], detector: Detector) -> Iterato
 def tracks_of(path: str | Path) -> tuple[bool, bool]:
     """Whether a sound or video file has sound, and whether it has video."""
     with open_container(path) as container:
-        sound, video = sound_track(container) is not None, video_track(container) is not None
-    if not (sound or video):
+        sound, video = _tracks_in(container, path)
+    return sound is not None, video is not None
+
+
+def _tracks_in(
+    container: InputContainer, path: str | Path
+) -> tuple[av.AudioStream | None, av.VideoStream | None]:
+    sound, video = sound_track(container), video_track(container)
+    if sound is None and video is None:
         raise unreadable(path, "has neither sound nor video that can be decoded")
     return sound, video
 
@@ -141,11 +151,14 @@ def open_source(sound: str | None, camera: str | None) -> Iterator[Source]:
         for feed in feeds.values():
             feed.wait_for_first_try()
         if sound and sound == camera:
-            if sound in feeds:
-                hears, sees = feeds[sound].has_sound, feeds[sound].has_video
+            if feed_of_both := feeds.get(sound):
+                sound = sound if feed_of_both.has_sound else None
+                camera = camera if feed_of_both.has_video else None
+            elif _is_slides(sound):
+                sound = None
             else:
-                hears, sees = (False, True) if _is_slides(sound) else tracks_of(sound)
-            sound, camera = sound if hears else None, camera if sees else None
+                yield _open_recording(sound, notes, stack)
+                return
         ear = None if sound is None else feeds.get(sound) or _open_sound(sound, notes, stack)
         eye = None if camera is None else feeds.get(camera) or _open_camera(camera, stack)
         yield Source(ear, eye, notes)
@@ -153,6 +166,13 @@ def open_source(sound: str | None, camera: str | None) -> Iterator[Source]:
 
 def _is_slides(path: str) -> bool:
     return os.path.isdir(path) or is_picture(path)  # noqa: PTH112  (It never raises.)
+
+
+def _open_recording(path: str, notes: set[str], stack: ExitStack) -> Source:
+    container = stack.enter_context(open_container(path))
+    sound, video = _tracks_in(container, path)
+    ear = None if sound is None else _open_sound(path, notes, stack)
+    return Source(ear, None if video is None else Video(path, container, video), notes)
 
 
 def _open_sound(path: str, notes: set[str], stack: ExitStack) -> Iterator[Samples]:

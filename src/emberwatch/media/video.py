@@ -34,7 +34,6 @@ def open_video(path: str | Path) -> Iterator["Video"]:
     with open_container(path) as container:
         if (track := video_track(container)) is None:
             raise unreadable(path, "has no picture that can be decoded")
-        read_only(container, track)
         yield Video(path, container, track)
 
 
@@ -55,6 +54,7 @@ class Video:
     def __init__(self, path: str | Path, container: InputContainer, track: av.VideoStream) -> None:
         self._path, self._container, self._track = path, container, track
         self._decoder = LazyDecoder(track)
+        read_only(container, track)
         self._packets = container.demux(track)
         self._frames: deque[av.VideoFrame] = deque()  # The one that shows, and any after it.
         self._ended = self._tried = self._decoded = False
@@ -73,7 +73,7 @@ class Video:
         stamps = (packet.pts for packet in decoder.waiting if packet.pts is not None)
         shown = max((stamp for stamp in stamps if stamp <= now), default=None)
         self._tried = True
-        while not (frames and _stamp(frames[-1]) > now):
+        while not (frames and _stamp(frames[-1]) >= now):
             if decoder.waiting:
                 stamp = decoder.waiting[0].pts
                 self._decode(now, shown is None or stamp is None or stamp >= shown)
