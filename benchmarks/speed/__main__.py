@@ -46,6 +46,7 @@ def main():
         default=usual,
         help=f"by default {', '.join(usual)}; the slow ones are {', '.join([*JOBS][len(usual) :])}",
     )
+    parser.add_argument("--all", action="store_true", help="the slow jobs too")
     parser.add_argument("--print-only", action="store_true", help="leave the page as it is")
     given, failed = parser.parse_args(), False
     if unknown := set(given.jobs) - set(JOBS):
@@ -54,7 +55,7 @@ def main():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     print(*HEAD, sep=" | ")
-    for name in given.jobs:
+    for name in JOBS if given.all else given.jobs:
         try:
             rows = list(rows_of(name))
         except (EmberwatchError, ImportError, OSError) as error:

@@ -2,6 +2,7 @@
 
 import logging
 from collections import deque
+from functools import partial
 
 import av
 import numpy as np
@@ -11,6 +12,7 @@ from benchmarks.speed import inputs
 from emberwatch import Bundle, Detector
 from emberwatch.detect.features import Features
 from emberwatch.detect.settings import SAMPLE_RATE, RuleSettings, SensorRule
+from emberwatch.media.mono import FILTER
 
 
 def hear(minutes, chunk):
@@ -24,23 +26,54 @@ def score_pictures(count):
     return lambda: [score(bundle, frames[number % len(frames)]) for number in range(count)]
 
 
-def watch(path):
+def score_sound(minutes):
+    bundle, score, sound = Bundle.load(), emberwatch.score_sound, inputs.minute()
+    return lambda: deque(score(bundle, [sound] * minutes), 0)
+
+
+def read_sound(path):
+    return partial(emberwatch.read_sound, path)
+
+
+def librosa_load(path):
+    import librosa
+
+    load = partial(librosa.load, path, sr=SAMPLE_RATE)
+    load(duration=1)  # It imports and compiles on its first call.
+    return load
+
+
+def watch(paths):
     bundle, watch = Bundle.load(), emberwatch.watch
-    return lambda: deque(watch(bundle, path), 0)
+    return lambda: [deque(watch(bundle, path), 0) for path in paths]
 
 
-def decode_for_watch(path):
-    """Plain PyAV decodes the sound, and seeks to and decodes the frames that `watch` looks at."""
+def looks_in(path):
     events = emberwatch.watch(Bundle.load(), path)
-    looks = [event.time_s for event in events if isinstance(event, emberwatch.Looked)]
+    return [event.time_s for event in events if isinstance(event, emberwatch.Looked)]
+
+
+def decode_for_watch(looks, converted):
+    """Plain PyAV decodes each file's sound, and seeks to and decodes the frames of its `looks`.
+
+    If `converted`, it also makes them 16 kHz mono, with our filter, and grey.
+    """
+
+    def decode(container, times):
+        resampler = av.AudioResampler("s16", "mono", SAMPLE_RATE, SAMPLE_RATE, FILTER)
+        for frame in container.decode(audio=0) if container.streams.audio else ():
+            if converted:
+                resampler.resample(frame)
+        for now in times:
+            container.seek(now * av.time_base)
+            frame = next((frame for frame in container.decode(video=0) if frame.time >= now), None)
+            if frame and converted:
+                frame.to_ndarray(format="gray")
 
     def work():
-        with av.open(path) as container:
-            if container.streams.audio:
-                deque(container.decode(audio=0), 0)
-            for now in looks:
-                container.seek(now * av.time_base)
-                next((frame for frame in container.decode(video=0) if frame.time >= now), None)
+        for path, times in looks.items():
+            with av.open(path) as container:
+                decode(container, times)
 
     return work
 

@@ -41,21 +41,26 @@ def rain(folder, minutes):
 
 
 def jpeg(folder):
-    Image.fromarray(scene.picture("fire")).resize((1280, 720)).save(path := folder / "fire.jpg")
+    grey = scene.picture("fire")
+    colour = Image.fromarray(np.dstack([grey, grey // 2, grey // 5])).resize((1280, 720))
+    colour.save(path := folder / "fire.jpg")
     return path
 
 
-def video(folder, seconds, with_sound):
-    """720p H.264: one group of frames, repeated. Its sound is 48 kHz AAC."""
-    with av.open(path := folder / f"{seconds}-{with_sound}.mp4", "w") as container:
+def video(folder, seconds, sound):
+    """720p H.264 of rain or fire, one group of frames over and over.
+
+    Its `sound` is None, "rain" or "fire", in 48 kHz stereo AAC.
+    """
+    with av.open(path := folder / f"{seconds}-{sound}.mp4", "w") as container:
         options = {"preset": "veryfast"}
         track = container.add_stream("libx264", FRAMES_PER_S, options, width=1280, height=720)
-        sound = with_sound and container.add_stream("aac", 3 * SAMPLE_RATE, layout="mono")
-        frames = [
-            av.VideoFrame.from_ndarray(scene.picture("rain", n), "gray") for n in range(GROUP)
-        ]
+        aac = sound and container.add_stream("aac", 48_000, layout="stereo", bit_rate=128_000)
+        pictures = (scene.picture(sound or "rain", number) for number in range(GROUP))
+        frames = [av.VideoFrame.from_ndarray(picture, "gray") for picture in pictures]
         group = [packet for frame in (*frames, None) for packet in track.encode(frame)]
-        parts = np.split(minute(), 60 * FRAMES_PER_S // GROUP)
+        samples = scene.sound("fire", 60) if sound == "fire" else minute()
+        parts = np.split(samples, 60 * FRAMES_PER_S // GROUP)
         for number, start in enumerate(range(0, FRAMES_PER_S * seconds, GROUP)):
             for packet in group:
                 copy = av.Packet(bytes(packet))
@@ -63,13 +68,18 @@ def video(folder, seconds, with_sound):
                 copy.pts, copy.dts = packet.pts + start, packet.dts + start
                 copy.is_keyframe = packet.is_keyframe
                 container.mux(copy)
-            if sound:
+            if aac:
                 frame = av.AudioFrame.from_ndarray(parts[number % len(parts)][None], "s16", "mono")
                 frame.sample_rate, frame.pts = SAMPLE_RATE, number * frame.samples
-                container.mux(sound.encode(frame))
-        if sound:
-            container.mux(sound.encode(None))
+                container.mux(aac.encode(frame))
+        if aac:
+            container.mux(aac.encode(None))
     return path
+
+
+def clips():
+    (corpus,) = corpus_folders(None)
+    return sorted((corpus / "clips").glob("*.mp4"))
 
 
 def log(folder, rows):

@@ -51,35 +51,49 @@ def watch(folder):
 
 
 def video(folder):
-    for with_sound, text in ((False, "silent 720p"), (True, "720p with sound")):
+    for sound, text in ((None, "no sound"), ("rain", "rain"), ("fire", "a fire")):
         for seconds in (30, 300):
-            file = inputs.video(folder, seconds, with_sound)
-            cost, plain = call(calls.watch, file), call(calls.decode_for_watch, file)
-            ratio = cost.cpu_s / plain.cpu_s
-            result = f"{ratio:.2f}× decoding what it needs; {against('1.3×', ratio <= 1.3)}"
-            yield f"`watch()`, {seconds} s of {text}", cost, result
+            yield _video(f"{seconds} s of 720p, {text}", [inputs.video(folder, seconds, sound)])
+    yield _video("the corpus's short clips", inputs.clips())
+
+
+def _video(text, files):
+    looks = {file: calls.looks_in(file) for file in files}
+    cost = call(calls.watch, files)
+    same, bare = (
+        cost.cpu_s / call(calls.decode_for_watch, looks, converted).cpu_s
+        for converted in (True, False)
+    )
+    result = f"{same:.2f}× decoding ({bare:.2f}× bare); {against('1.3×', same <= 1.3)}"
+    return f"`watch()`, {text}", cost, result
 
 
 def api(_):
     for minutes in (6, 60):
         cost = call(calls.hear, minutes, 320)
-        yield (
-            f"`Detector.hear`, {minutes} min, 20 ms at a time",
-            cost,
-            real_time(minutes * 60, cost),
-        )
+        text = f"`Detector.hear`, {minutes} min, 20 ms at a time"
+        yield text, cost, real_time(minutes * 60, cost)
+    for minutes in (6, 60):
+        cost = call(calls.score_sound, minutes)
+        yield f"`score_sound`, {minutes} min", cost, real_time(minutes * 60, cost)
     for count in (50, 500):
         cost = call(calls.score_pictures, count)
         yield f"`score_picture`, {count} frames", cost, f"{1000 * cost.cpu_s / count:.1f} ms each"
 
 
-def features(_):
+def features(folder):
     for name in ("default", "paper"):
         for minutes in (6, 60):
             theirs = call(calls.librosa_features, name, minutes)
-            ours = call(calls.our_features, name, minutes)
-            result = f"librosa: {theirs.cpu_s:.2f} s, {theirs.peak_mb:.0f} MB"
-            yield f"{minutes} min, `{name}`", ours, result
+            yield f"{minutes} min, `{name}`", call(calls.our_features, name, minutes), _of(theirs)
+    for minutes in (1, 10):
+        file = inputs.wav(folder, minutes * 60, times_rate=3, channels=2)
+        ours, theirs = call(calls.read_sound, file), call(calls.librosa_load, file)
+        yield f"`read_sound`, {minutes} min of 48 kHz stereo", ours, _of(theirs)
+
+
+def _of(librosa):
+    return f"librosa: {librosa.cpu_s:.2f} s, {librosa.peak_mb:.0f} MB"
 
 
 def replay(folder):

@@ -16,7 +16,7 @@ UNPLUGGED = 1e-3  # A channel 30 dB under the loudest has no microphone on it.
 SURVEYED = 7  # One sample in so many tells enough about the channels.
 FADE_S = 0.05
 # FFmpeg's default filter dulls the highest bands, where crackles are.
-_FILTER = {"filter_size": "96", "cutoff": "0.99", "internal_sample_fmt": "fltp"}
+FILTER = {"filter_size": "96", "cutoff": "0.99", "internal_sample_fmt": "fltp"}
 LEAD_S = 0.02  # More than that filter holds back, so that no live second waits for the next.
 
 
@@ -60,7 +60,7 @@ class Mono:
         self._due = round(rate * (1 + LEAD_S))
         self._to_floats = av.AudioResampler("flt")
         self._weights: Floats | None = None
-        self._resampler = av.AudioResampler("s16", None, SAMPLE_RATE, SAMPLE_RATE, _FILTER)
+        self._resampler = av.AudioResampler("s16", None, SAMPLE_RATE, SAMPLE_RATE, FILTER)
 
     def _mixed(self, frame: av.AudioFrame) -> av.AudioFrame:
         """One channel within ±1. It comes before resampling, which is the costly step."""
