@@ -68,9 +68,11 @@ class Net:
         self.operators.append(operator)
         return self.last
 
-    def _convolve(
-        self, operator, shape, axis, stride, padding, dilation, activation="RELU", quantisation=None
-    ):
+    def _convolve(self, operator, shape, axis, stride, padding, dilation, **more):
+        """A `factor` from sums to outputs comes with small weights, so that few outputs clip."""
+        activation, factor = more.get("activation", "RELU"), more.get("factor")
+        usual = (0.061, 5) if activation == "NONE" else (0.043, -100)
+        quantisation = more.get("quantisation", usual)
         width = shape[axis]
         options = schema.DepthwiseConv2DOptionsT() if axis else schema.Conv2DOptionsT()
         options.dilationHFactor, options.dilationWFactor = dilation
@@ -79,12 +81,14 @@ class Net:
         sides = self._slide(options, reach, stride, padding, activation)
         values = self.random.integers(-127, 128, shape, np.int8)
         scales = self.random.uniform(0.7, 1.4, width) / (60 * np.sqrt(values.size / width))
+        if factor:
+            values //= 64
+            scales[:] = factor * quantisation[0] / self.tensors[self.last].quantization.scale[0]
         weights = self._tensor(shape, scales, data=values, axis=axis)
         scales = np.float32(scales) * self.tensors[self.last].quantization.scale
         bias = self._tensor([width], scales, data=self.random.integers(-999, 999, width, np.int32))
-        usual = (0.061, 5) if activation == "NONE" else (0.043, -100)
         inputs = [self.last, weights, bias]
-        return self.layer(operator, inputs, (1, *sides, width), options, quantisation or usual)
+        return self.layer(operator, inputs, (1, *sides, width), options, quantisation)
 
     def _slide(self, options, reach, stride, padding, activation):
         options.strideH, options.strideW = stride

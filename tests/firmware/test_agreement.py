@@ -62,6 +62,20 @@ def test_rounding_is_bit_exact_on_both_sides_of_zero(build, scale):
         assert [trial.mismatch for trial in see(build(bundle), bundle, frames)] == [None] * 2
 
 
+def test_ties_and_limits_are_bit_exact_at_any_factor(build):
+    def layers(net):
+        net.pool("AVERAGE_POOL_2D", (3, 3))
+        start = net.conv(5, (1, 1), activation="NONE")
+        for factor in (2**-40, 2**-31, 2**-9, 0.25, 0.4999, 0.5, 1):
+            net.last = start
+            net.depthwise((3, 3), activation="NONE", factor=factor)
+            net.add(start)
+            net.conv(5, (1, 1), activation="RELU6", quantisation=(0.05, -128), factor=factor)
+
+    bundle = bundle_with(picture=layers)
+    assert see(build(bundle), bundle, [generated_frame()])[0].mismatch is None
+
+
 def test_arduinos_options_and_an_older_gcc_cost_and_compute_the_same(build, monkeypatch):
     def without_intrinsics(folder):
         path = folder / "src/emberwatch_build.h"

@@ -11,7 +11,7 @@ from emberwatch.errors import EmberwatchError
 from emberwatch.firmware.graph import Layer, Tensor, name_in
 
 ADD_HEADROOM_BITS = 20
-PATCH_BYTES = 8192  # Gathered for one call of CMSIS-NN, which sums every weight on each call.
+PATCH_BYTES = 4096  # Gathered for one call of CMSIS-NN.
 
 Pair = tuple[int, int]  # Height, width.
 
@@ -55,28 +55,31 @@ def _convolution(layer: Layer) -> Call:
         [_fixed_point(source.scale * float(scale) / output.scale) for scale in scales], np.int32
     )
     dilation = (options.dilationHFactor, options.dilationWFactor)
-    arguments = _window(layer, (rows, columns), dilation) | {
+    arguments: dict[str, Any] = _window(layer, (rows, columns), dilation) | {
         "filter": weights.shape,
         "weights": weights.constant,
         "bias": bias[0].constant if bias else np.zeros(len(scales), np.int32),
         "multipliers": factors[:, 0],
         "shifts": factors[:, 1],
+        "inlined": bool((factors[:, 1] < 0).all()),  # See emberwatch_cmsis.h.
     }
     taps = rows * columns * depth
     if layer.operator == "DEPTHWISE_CONV_2D":
+        three = (rows, columns, depth, dilation) == (3, 3, channels, (1, 1))
+        arguments["inlined"] &= three
         return Call(layer, "depthwise", arguments, 0 if (rows, columns) == (3, 3) else 2 * taps)
     if depth != channels:
         raise EmberwatchError("cannot export CONV_2D in groups")
+    # With the input's zero in the bias, CMSIS-NN need not sum every weight on each call.
+    sums = arguments["weights"].reshape(-1, taps).sum(1)
+    arguments["bias"] = (arguments["bias"] - source.zero * sums).astype(np.int32)
     pixels = output.size // len(scales)
-    # CMSIS-NN's general kernel, which takes an odd last pixel, widens two pixels to int16.
-    widened = 4 * (taps + 3) if pixels % 2 and taps <= PATCH_BYTES else 0
-    arguments["widened"] = widened
     pointwise = (rows, columns) == (1, 1) and pixels == height * width
     dense = (rows, columns, pixels) == (height, width, 1) and dilation == (1, 1)
     if pointwise or (dense and arguments["padding"] == (0, 0)):
-        return Call(layer, "multiply", arguments, widened)
+        return Call(layer, "multiply", arguments)
     batch = min(pixels, 2 * max(PATCH_BYTES // taps // 2, 1))
-    return Call(layer, "convolve", arguments | {"batch": batch}, widened + batch * taps)
+    return Call(layer, "convolve", arguments | {"batch": batch}, batch * taps)
 
 
 def _pool(layer: Layer) -> Call:
@@ -146,4 +149,4 @@ def _fixed_point(factor: float) -> tuple[int, int]:
     multiplier = math.floor(fraction * 2**31 + 0.5)
     if multiplier == 2**31:
         multiplier, shift = multiplier // 2, shift + 1
-    return (multiplier, shift) if shift >= -31 else (0, 0)
+    return (multiplier, shift) if multiplier and shift >= -31 else (2**30, -31)  # Gives 0.

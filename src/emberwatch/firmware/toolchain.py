@@ -77,6 +77,7 @@ class Build:
         # Arm's files see none of the bundle's headers, so their objects serve every bundle.
         headers = {self._source / "emberwatch_build.h", *arms.glob("*.h")}
         if source.parent != arms:
+            headers |= {*arms.glob("*.c")}  # The networks include some.
             headers |= {*self._source.glob("*.h"), *HARNESS.glob("*.h"), *source.parent.glob("*.h")}
         contents = sorted(hashlib.sha256(path.read_bytes()).digest() for path in {source, *headers})
         key = hashlib.sha256(self._compiler.encode() + b"".join(contents)).hexdigest()

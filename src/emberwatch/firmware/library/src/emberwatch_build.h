@@ -2,7 +2,8 @@
 #pragma once
 
 #if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC optimize("O2", "no-schedule-insns", "no-tree-vectorize", "no-store-merging")
+#pragma GCC optimize("O2", "no-schedule-insns", "no-tree-vectorize", "no-store-merging", \
+                     "no-tree-pre")
 #endif
 
 #define __GNUC_PYTHON__ /* CMSIS-DSP's switch for building without CMSIS-Core. */

@@ -2,12 +2,12 @@
  * its own inlined copy, in which every size is a constant. */
 #pragma once
 
-#include "cmsis/arm_nnfunctions.h"
+#include "emberwatch_cmsis.h"
 
 #include <stdbool.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
+#define CALL(inlined, kernel, wrapper, ...) ((inlined) ? kernel(__VA_ARGS__) : wrapper(__VA_ARGS__))
 
 typedef struct {
     cmsis_nn_dims in, filter, out;
@@ -18,27 +18,17 @@ typedef struct {
     const int32_t *bias;
     cmsis_nn_per_channel_quant_params factors;
     cmsis_nn_context scratch;
+    bool inlined;
 } emberwatch_window;
 
-/* Multiplies rows of inputs by the weights, as a 1x1 convolution. */
-static __attribute__((noinline, unused)) void pointwise(
-    const emberwatch_window *w, const int8_t *in, int rows, int8_t *out, int dilation) {
+/* Multiplies rows of inputs by the weights, as a 1x1 convolution. The inputs' zero is in the bias. */
+INLINE void multiply(const emberwatch_window *w, const int8_t *in, int rows, int8_t *out) {
     const int taps = w->filter.h * w->filter.w * w->filter.c;
     const cmsis_nn_dims from = {1, 1, rows, taps}, to = {1, 1, rows, w->out.c};
     const cmsis_nn_dims filter = {w->out.c, 1, 1, taps};
-    const cmsis_nn_conv_params options = {
-        -w->in_zero, w->out_zero, {1, 1}, {0, 0}, {dilation, dilation}, w->range};
-    arm_convolve_wrapper_s8(
-        &w->scratch, &options, &w->factors, &from, in, &filter, w->weights, &to, w->bias, &to, out);
-}
-
-/* The 1x1 kernel is fast only on pairs of rows. A dilation changes no 1x1 result, but sends an odd
- * last row to the general kernel, where that has been given scratch space. */
-INLINE void multiply(const emberwatch_window *w, const int8_t *in, int rows, int8_t *out) {
-    const int taps = w->filter.h * w->filter.w * w->filter.c;
-    const int fast = w->scratch.size ? rows & ~1 : rows;
-    if (fast) pointwise(w, in, fast, out, 1);
-    if (fast < rows) pointwise(w, in + fast * taps, 1, out + fast * w->out.c, 2);
+    const cmsis_nn_conv_params options = {0, w->out_zero, {1, 1}, {0, 0}, {1, 1}, w->range};
+    CALL(w->inlined, inlined_pointwise, arm_convolve_wrapper_s8,
+         &w->scratch, &options, &w->factors, &from, in, &filter, w->weights, &to, w->bias, &to, out);
 }
 
 /* Gathers the inputs of `batch` output pixels at a time into `patches`, and multiplies those. */
@@ -68,13 +58,13 @@ INLINE void convolve(
                     }
                 }
             }
-            if (++gathered == batch) {
-                multiply(w, patches, batch, out);
+            if (++gathered == batch || (y == w->out.h - 1 && x == w->out.w - 1)) {
+                /* Where it can, this tells the compiler that no row is left without a partner. */
+                multiply(w, patches, w->out.h * w->out.w % 2 ? gathered : gathered & ~1, out);
                 out += batch * w->out.c, patch = patches, gathered = 0;
             }
         }
     }
-    multiply(w, patches, gathered, out);
 }
 
 INLINE uint32_t word_at(const int8_t *bytes) {
@@ -158,8 +148,8 @@ INLINE void max_pool(const emberwatch_window *w, const int8_t *in, int8_t *out) 
 INLINE void depthwise(const emberwatch_window *w, const int8_t *in, int8_t *out) {
     const cmsis_nn_dw_conv_params options = {
         -w->in_zero, w->out_zero, w->out.c / w->in.c, w->stride, w->padding, w->dilation, w->range};
-    arm_depthwise_conv_wrapper_s8(&w->scratch, &options, &w->factors, &w->in, in, &w->filter,
-                                  w->weights, &w->out, w->bias, &w->out, out);
+    CALL(w->inlined, inlined_depthwise, arm_depthwise_conv_wrapper_s8, &w->scratch, &options,
+         &w->factors, &w->in, in, &w->filter, w->weights, &w->out, w->bias, &w->out, out);
 }
 
 #define POOL(function, w, from, to)                                                            \
