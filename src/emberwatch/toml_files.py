@@ -1,6 +1,8 @@
 """The one reader of users' TOML files."""
 
+import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,12 +21,21 @@ def read_toml(path: Path, model: type[_Model]) -> _Model:
             data = file.read(LARGEST_BYTES + 1)
         if len(data) > LARGEST_BYTES:
             raise EmberwatchError(f"{path}: over {LARGEST_BYTES:,} bytes, so no settings file")
-        return model.model_validate(tomllib.loads(data.decode("utf-8-sig")))
+        return model.model_validate(tomllib.loads(text := data.decode("utf-8-sig")))
     except OSError as error:
         raise EmberwatchError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError:
         raise EmberwatchError(f"{path}: TOML must be saved as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise EmberwatchError(f"{path}: not TOML: {error}") from None
+        raise EmberwatchError(f"{path}: not TOML: {error}{_culprit(text, error)}") from None
     except ValidationError as error:
         raise EmberwatchError(f"{path}: {describe(error)}") from None
+
+
+def _culprit(text: str, error: Exception) -> str:
+    """Text pasted from a page has quotes and spaces that look like the plain ones."""
+    if place := re.search(r"line (\d+), column (\d+)", str(error)):
+        character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if not character.isascii():
+            return f": retype the {unicodedata.name(character, 'character').lower()} there"
+    return ""

@@ -47,6 +47,8 @@ def test_other_spellings_mean_the_same(edited, change):
     [
         ((KEY, KEY[:-1]), "lorawan.app_key.*32 hexadecimal digits"),
         ((f'"{KEY}"', KEY), "not TOML.*line"),
+        ((f'"{KEY}"', f"“{KEY}”"), "line 35.*retype the left double quotation mark"),
+        (("sound = ", "sound\xa0= "), "retype the no-break space"),
         (("app_key", "appkey"), "lorawan.appkey"),
         (('"EU868"', '"EU433"'), "EU868, US915"),
         (('"EU868"', '"US915"'), "needs a sub_band"),
