@@ -2,8 +2,10 @@
 
 import csv
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 
 from emberwatch.corpus.layouts.found import SHORTEST_S, Entry, Found, LeftOut
@@ -35,9 +37,11 @@ def read_track(recording: Path, track: Path) -> Iterator[Entry]:
             fire, kind = _label(row)
             regions[start, end, fire] = kind
     fires = sorted((start, end) for start, end, fire in regions if fire)
+    burnt_until = list(accumulate((end for _, end in fires), max))
     for (start, end, fire), kind in sorted(regions.items()):
+        holes = [] if fire else fires[bisect_left(burnt_until, start) : bisect_left(fires, (end,))]
         found = Found("sound", recording, fire, kind, family=str(recording))
-        for opens, closes in _outside(start, end, [] if fire else fires):
+        for opens, closes in _outside(start, end, holes):
             if round(closes - opens, 6) >= SHORTEST_S:
                 yield replace(found, stretch_s=(opens, closes))
             else:
