@@ -80,11 +80,11 @@ def _read_log(path: Path) -> NDArray[np.float64]:
     def row_at(index: int) -> Row:
         return next(islice(read_table(path, LOG_COLUMNS), index, None))
 
-    for index in np.flatnonzero((scores < 0) | (scores > 1)):
+    for index in np.flatnonzero((scores < 0) | (scores > 1)).tolist():
         row = row_at(index)
         raise row.error(f"score is {row['score']!r}, not a probability from 0 to 1")
     # Sorting would silently interleave the two halves of a log whose clock restarted.
-    for index in np.flatnonzero(np.sign(np.diff(times)) * (times[:-1] - times[0]) < 0):
+    for index in np.flatnonzero(np.sign(np.diff(times)) * (times[:-1] - times[0]) < 0).tolist():
         row = row_at(index + 1)
         raise row.error(
             f"time_s goes from {times[index]:g} to {row['time_s']}: sort the rows by time or, "
