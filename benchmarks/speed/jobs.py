@@ -25,6 +25,7 @@ def start(folder):
     for name in ("codec", "power"):
         yield f"`{name}`", command(name, tries=2), ""
     yield "`node init`", command("node", "init", folder / "node.toml"), ""
+    yield "`admin token`", command("admin", "token", "pager", "--data", folder / "data"), ""
     yield "`admin list`", command("admin", "list", "--data", folder / "data", tries=2), ""
 
 
