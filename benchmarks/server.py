@@ -123,9 +123,6 @@ def measure(messages, nodes, rate, seconds, incidents=PAST_INCIDENTS):
                 before, cpu_s = served.total("messages"), cpu_seconds(served.process.pid)
                 raised, start = burst(network, nodes, rate, seconds)
                 sent_s = time.time() - start
-                with suppress(TimeoutError):  # Then the figures show what was lost.
-                    parts.until(lambda: served.total("messages") - before >= count, 30)
-                stored_s, stored = time.time() - start, served.total("messages") - before
 
                 def delays():
                     told = [(n["title"].removeprefix("Fire alarm at "), n) for n in sink.notices]
@@ -137,8 +134,11 @@ def measure(messages, nodes, rate, seconds, incidents=PAST_INCIDENTS):
                     median_s = statistics.median(each.elapsed.total_seconds() for each in answers)
                     return 1000 * median_s, 1000 * (cpu_seconds(served.process.pid) - began) / 9
 
-                with suppress(TimeoutError):
-                    parts.until(lambda: len(delays()) >= len(raised), 20)
+                # Notices first: counting a full table over and over would slow intake down.
+                with suppress(TimeoutError):  # Then the figures show what was lost.
+                    parts.until(lambda: len(delays()) >= len(raised), 120)
+                    parts.until(lambda: served.total("messages") - before >= count, 30)
+                stored_s, stored = time.time() - start, served.total("messages") - before
                 return Burst(
                     before,
                     count,
