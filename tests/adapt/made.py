@@ -3,6 +3,7 @@
 import numpy as np
 from PIL import Image
 
+from emberwatch import Alarm, Detector
 from emberwatch.detect.scores import probability
 from emberwatch.detect.settings import RuleSettings, SensorRule
 from tests.firmware.models import bundle_with
@@ -17,6 +18,14 @@ def hum(seconds, seed=0, hertz=1000):
 
 def scene(grey, seed):
     return np.random.default_rng(seed).integers(grey, grey + 40, (48, 64), np.uint8)
+
+
+def events(bundle, sound, grey):
+    return Detector(bundle, lambda _: scene(grey, 99)).hear(sound)
+
+
+def alarms(bundle, sound, grey=210):
+    return any(isinstance(event, Alarm) for event in events(bundle, sound, grey))
 
 
 def eager_bundle():

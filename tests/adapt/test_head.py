@@ -3,13 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from emberwatch.adapt.fires import SENSORS
-from emberwatch.adapt.head import Branch, Head, Scorer
+from emberwatch.adapt.branch import Branch, scores_of
+from emberwatch.adapt.embedding import SENSORS
+from emberwatch.adapt.head import Head
 from emberwatch.detect.bundle import Bundle, shipped_names
 from emberwatch.detect.network import Network
 from emberwatch.errors import EmberwatchError
 from emberwatch.firmware.agreement import hear, see
 from emberwatch.firmware.export import export
+from emberwatch.firmware.plan import Plan
 from emberwatch.firmware.profile import generated_frame, generated_sound
 from emberwatch.firmware.toolchain import GCC, QEMU, Build
 from tests.adapt.made import hum, scene
@@ -22,19 +24,31 @@ def test_a_branch_only_lowers_scores_and_comes_off_again(name, sensor):
     bundle, random = Bundle.load(name), np.random.default_rng(0)
     head, size = Head(bundle, sensor), Network(bundle.model(sensor)).input_size
     inputs = [random.integers(-4 * n, 4 * n, size, np.int8) for n in range(1, 9)]
-    embeddings, before = map(np.array, zip(*map(head.embed, inputs), strict=True))
-    weights = random.normal(0, 1 / np.sqrt(head.width), head.width)
-    branch = Branch(weights, -np.median(embeddings @ weights))
+    embeddings = np.array(list(map(head.embed, inputs)))
+    slopes = random.normal(0, 1 / np.sqrt(head.width), head.width)
+    branch = Branch.nearest(slopes, 5, embeddings[:, :-1].mean(axis=0))
     grafted = head.grafted(branch)
 
-    after = np.array(list(map(Network(grafted), inputs)))
-    assert before.tolist() == list(map(Network(bundle.model(sensor)), inputs))
-    assert after.tolist() == Scorer(grafted).each(embeddings).tolist()
-    meant = before - branch.before_relu(embeddings).clip(0)
-    assert after == pytest.approx(meant.clip(-128), abs=3)
+    def run(model):
+        return np.array(list(map(Network(model), inputs)))
+
+    before, after = run(bundle.model(sensor)), run(grafted)
+    assert scores_of(embeddings) == pytest.approx(before, abs=10)
+    lowered = (scores_of(embeddings) - scores_of(embeddings, branch)).clip(max=before + 128)
+    assert before - after == pytest.approx(lowered, abs=2)
     assert (after <= before).all()
-    assert Scorer(head.grafted(branch.stronger(-5000))).each(embeddings).tolist() == before.tolist()
-    assert Head(replace(bundle, **{f"{sensor}_model": grafted}), sensor).original == head.original
+    assert (after < before).any()
+    assert run(head.grafted(branch.stronger(-5000))).tolist() == before.tolist()
+    again = Head(replace(bundle, **{f"{sensor}_model": grafted}), sensor)
+    assert again.grafted(None) == head.grafted(None)
+    assert Plan(grafted).arena_bytes <= Plan(bundle.model(sensor)).arena_bytes + 1024
+
+
+def test_the_last_layer_alone_scores_shallow_embeddings():
+    head = Head(bundle := Bundle.load(), "sound", shallow=True)
+    tensor = np.random.default_rng(0).integers(-9, 9, Network(bundle.sound_model).input_size)
+    embedding = head.embed(tensor.astype(np.int8))
+    assert head.scored(embedding[None, :-1])[0] == pytest.approx(embedding, abs=1)
 
 
 def test_a_network_with_no_embedding_is_refused():

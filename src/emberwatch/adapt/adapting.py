@@ -1,22 +1,20 @@
 """Finds the strongest branches that the guard passes."""
 
-import math
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import PurePath
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
-from emberwatch.adapt.examples import SPLITS, stored_fires
-from emberwatch.adapt.fires import SENSORS
+from emberwatch.adapt.branch import Branch, Embeddings, scores_of
+from emberwatch.adapt.examples import SPLITS
 from emberwatch.adapt.fitting import fit_branch
-from emberwatch.adapt.guard import MOST_LOST, Branches, Guard
-from emberwatch.adapt.head import Branch, Head, Scorer
+from emberwatch.adapt.guard import MOST_LOST, Branches, Guard, Place
 from emberwatch.adapt.measures import wakes_per_hour
-from emberwatch.adapt.site import BLOCK_S, BLOCKS, Site, Track
+from emberwatch.adapt.site import BLOCK_S, BLOCKS, Mood, Site, Track
 from emberwatch.adapt.staging import Stage
 from emberwatch.corpus.manifest import Corpus
 from emberwatch.detect.bundle import Bundle
@@ -38,8 +36,8 @@ def adapt(
 
     It begins from the networks as they were trained, so losses never add up over adaptations.
     """
-    stored, random = stored_fires(bundle), np.random.default_rng(seed)
-    fit, check = (Stage(bundle, stored[split], corpus, split, random) for split in SPLITS)
+    (stored, embedder), random = site.examples, np.random.default_rng(seed)
+    fit, check = (Stage(site.examples, corpus, split, random) for split in SPLITS)
     given = [track for track in (site.sound, site.picture) if len(track)]
     left = {track.sensor: why for track in given if (why := _nothing_to_learn(track))}
     tracks = [track for track in given if track.sensor not in left]
@@ -48,12 +46,15 @@ def adapt(
 
     tell("checking recall on fires at the site")
     anywhere = stored["validation"].embeddings
-    here = anywhere | {track.sensor: check.fires_at(track) for track in tracks}
-    guard = Guard(bundle, {"anywhere": anywhere, "site": here}, modelled=corpus is None)
+    places: dict[Place, dict[Sensor, Embeddings]] = {"anywhere": anywhere}
+    for mood in get_args(Mood):
+        places[mood] = anywhere | {track.sensor: check.fires_at(track, mood) for track in tracks}
+    guard = Guard(bundle, places, modelled=corpus is None)
     branches: dict[Sensor, Branch] = {}
     for number, track in enumerate(tracks, 1):
-        fires = np.concatenate([stored["train"].embeddings[track.sensor], fit.fires_at(track)])
-        fitted = fit_branch(*track.part(held=False), track.threshold, fires, random)
+        here = np.vstack([fit.fires_at(track, mood) for mood in get_args(Mood)])
+        fires = np.vstack([*stored["train"].embeddings[track.sensor], *here])
+        fitted = fit_branch(track.part(held=False), track.threshold, fires, random)
         if branch := _strongest(fitted, track, guard, branches, number / len(tracks)):
             branches[track.sensor] = branch
         else:
@@ -83,7 +84,7 @@ def adapt(
             for case, before in guard.original.items()
         ],
     }
-    sound, picture = (Head(bundle, sensor).grafted(branches.get(sensor)) for sensor in SENSORS)
+    sound, picture = (head.grafted(branches.get(sensor)) for sensor, head in embedder.heads.items())
     adapted = replace(bundle, sound_model=sound, picture_model=picture)
     return adapted.but(provenance=bundle.settings.provenance | {"adaptation": record})
 
@@ -91,7 +92,7 @@ def adapt(
 def _nothing_to_learn(track: Track) -> str | None:
     if track.blocks < BLOCKS:
         return f"too little to hold some out; give {BLOCKS} files, or {BLOCKS * BLOCK_S} s"
-    if track.part(held=False)[1].max() < track.threshold:
+    if scores_of(track.part(held=False)).max() < track.threshold:
         return "nothing in the part for fitting reaches the threshold, so there is nothing to learn"
     return None
 
@@ -105,26 +106,24 @@ def _strongest(
     fitted: Branch, track: Track, guard: Guard, others: Branches, alarm_share: float
 ) -> Branch | None:
     """Recall only falls as a branch gets stronger, so bisection finds it."""
-    embeddings, scores = track.part(held=False)
-    waking = scores >= track.threshold
-    lacking = scores - (track.threshold - MARGIN) - fitted.before_relu(embeddings)
-    most = math.ceil(lacking[waking].max())
+    embeddings = track.part(held=False)
+    waking = embeddings[scores_of(embeddings) >= track.threshold]
+    most = np.max(scores_of(waking) - (track.threshold - MARGIN) - fitted.before_relu(waking))
     ladder = [fitted.stronger(most + strength) for strength in STRENGTHS]
     first = bisect_left(
         ladder, True, key=lambda branch: guard.passes({**others, track.sensor: branch}, alarm_share)
     )
     if first == len(ladder):
         return None
-    lowered = Scorer(track.head.grafted(ladder[first])).each(embeddings[waking])
-    return ladder[first] if lowered.min() < track.threshold else None
+    return ladder[first] if scores_of(waking, ladder[first]).min() < track.threshold else None
 
 
 def _held_out(bundle: Bundle, track: Track, branch: Branch | None) -> dict[str, Any]:
-    embeddings, before = track.part(held=True)
-    scores = {"before": before, "after": Scorer(track.head.grafted(branch)).each(embeddings)}
+    held = track.part(held=True)
+    scores = {"before": scores_of(held), "after": scores_of(held, branch)}
     features = bundle.settings.features
     if track.sensor == "picture":
         shares = {when: float(np.mean(s >= track.threshold)) for when, s in scores.items()}
-        return {"looks": len(before), "confirming": {w: round(s, 4) for w, s in shares.items()}}
+        return {"looks": len(held), "confirming": {w: round(s, 4) for w, s in shares.items()}}
     wakes = {w: round(wakes_per_hour(features, bundle.rule(), s), 1) for w, s in scores.items()}
-    return {"seconds": len(before) * features.step_s, "wakes_per_hour": wakes}
+    return {"seconds": len(held) * features.step_s, "wakes_per_hour": wakes}

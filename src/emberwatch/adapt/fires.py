@@ -1,28 +1,26 @@
 """Draws a corpus's fires, and passes them through a bundle's networks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from emberwatch.adapt.head import Embeddings, Floats, Head
+from emberwatch.adapt.branch import Embeddings, Floats
+from emberwatch.adapt.embedding import Embedder
 from emberwatch.adapt.sketches import Sketch, sketch
 from emberwatch.corpus.manifest import Corpus, Item, Split
 from emberwatch.corpus.mixing import NOISE_LEVELS, WINDOW_SAMPLES, Recordings, draw_mixture
-from emberwatch.detect.bundle import Bundle
-from emberwatch.detect.features import Features, Samples
-from emberwatch.detect.frames import Frame, View, as_camera, as_tensor
+from emberwatch.detect.frames import Frame, as_camera
 from emberwatch.detect.scores import Sensor
 from emberwatch.media.pictures import read_picture
 
 Random = np.random.Generator
 
-SENSORS: tuple[Sensor, ...] = ("sound", "picture")
-SOUNDS, WINDOWS = 400, 4  # Fires, and windows of each.
-SKETCHES = 36
-PICTURES, PICTURE_BYTES = 320, 140_000  # A wide embedding gets fewer pictures.
+# Fires, and windows of each. The fit needs variety, and the guard needs runs for the rule.
+SOUNDS: dict[Split, tuple[int, int]] = {"train": (600, 1), "validation": (400, 4)}
+SKETCHES, PICTURES = 54, 320
 INSET_SIDE = (0.5, 0.9)  # Of a fire's picture, as a share of the frame's.
 
 
@@ -40,40 +38,28 @@ class Fires(NamedTuple):
         return {"sound": self.sound, "picture": self.picture}
 
 
-def draw_fires(bundle: Bundle, corpus: Corpus, split: Split, random: Random) -> Fires:
+def draw_fires(embedder: Embedder, corpus: Corpus, split: Split, random: Random) -> Fires:
     recordings = Recordings(corpus.select("sound", split))
-    length = WINDOWS * bundle.settings.features.window_samples
-    noises = islice(cycle(("none", *NOISE_LEVELS)), SOUNDS)
+    count, windows = SOUNDS[split]
+    length = windows * embedder.features.settings.window_samples
+    noises = islice(cycle(("none", *NOISE_LEVELS)), count)
     mixed = (draw_mixture(recordings, True, noise, length, random).samples for noise in noises)
     sketched = islice(cycle(_one_of_each_group(corpus, "sound", split, True, random)), SKETCHES)
-    pictures = [as_camera(frame) for frame in fire_pictures(bundle, corpus, split, random)]
+    pictures = [as_camera(frame) for frame in fire_pictures(corpus, split, random)]
     others = cycle(_one_of_each_group(corpus, "picture", split, False, random))
     scenes = (as_camera(read_picture(item.path)) for item in others)
     return Fires(
-        heard(bundle, mixed),
-        seen(bundle, pictures),
+        embedder.heard(mixed),
+        embedder.seen(pictures),
         np.array([sketch(recordings.excerpt(item, WINDOW_SAMPLES, random)) for item in sketched]),
-        seen(bundle, (inset(fire, next(scenes), random) for fire in pictures)),
-        seen(bundle, islice(scenes, len(pictures) // 3 + 1)).mean(axis=0),
+        embedder.seen(inset(fire, next(scenes), random) for fire in pictures),
+        embedder.seen(islice(scenes, len(pictures) // 3 + 1)).mean(axis=0),
     )
 
 
-def fire_pictures(bundle: Bundle, corpus: Corpus, split: Split, random: Random) -> Iterator[Frame]:
-    most = min(PICTURES, PICTURE_BYTES // Head(bundle, "picture").width)
-    fires = _one_of_each_group(corpus, "picture", split, True, random)[:most]
+def fire_pictures(corpus: Corpus, split: Split, random: Random) -> Iterator[Frame]:
+    fires = _one_of_each_group(corpus, "picture", split, True, random)[:PICTURES]
     return (read_picture(item.path) for item in fires)
-
-
-def heard(bundle: Bundle, sounds: Iterable[Samples]) -> Embeddings:
-    """Each sound is a whole number of windows."""
-    head, features = Head(bundle, "sound"), Features(bundle.settings.features)
-    size = features.settings.window_samples
-    return np.array([[head.embed(features(w))[0] for w in s.reshape(-1, size)] for s in sounds])
-
-
-def seen(bundle: Bundle, frames: Iterable[Frame]) -> Embeddings:
-    head = Head(bundle, "picture")
-    return np.array([[head.embed(as_tensor(View.of(frame).pixels))[0]] for frame in frames])
 
 
 def inset(fire: Frame, scene: Frame, random: Random) -> Frame:

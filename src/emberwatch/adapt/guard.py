@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from itertools import product
 from typing import Literal, NamedTuple, get_args
 
-from emberwatch.adapt.fires import SENSORS
-from emberwatch.adapt.head import Branch, Embeddings, Head, Scorer, Scores
+from emberwatch.adapt.branch import Branch, Embeddings, Scores, scores_of
 from emberwatch.adapt.measures import recall
+from emberwatch.adapt.site import Mood
 from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.scores import Sensor
 from emberwatch.detect.settings import Sensitivity
 from emberwatch.evaluate.playback import Sensors
 
 MOST_LOST = 0.02
-MOST_LOST_MODELLED = 0.01  # Modelled fires at the site understate the loss.
+MODELLED_SHARE = 0.5  # Of that, at the site: modelled fires understate the loss.
 
-Place = Literal["anywhere", "site"]
+Place = Literal["anywhere"] | Mood
 Branches = Mapping[Sensor, Branch]
 
 
@@ -30,7 +30,6 @@ class Guard:
         self, bundle: Bundle, fires: Mapping[Place, Mapping[Sensor, Embeddings]], modelled: bool
     ) -> None:
         self._bundle, self._fires, self._modelled = bundle, fires, modelled
-        self._heads = {sensor: Head(bundle, sensor) for sensor in SENSORS}
         sensitivities = ("normal", *bundle.settings.sensitivities)
         self._cases = [Case(*case) for case in product(fires, get_args(Sensors), sensitivities)]
         self.original = self.recalls({})
@@ -44,8 +43,8 @@ class Guard:
         scores = self._scores(branches)
 
         def holds(case: Case) -> bool:
-            most = MOST_LOST_MODELLED if self._modelled and case.place == "site" else MOST_LOST
-            most *= alarm_share if case.sensors == "both" else 1
+            most = MOST_LOST * (alarm_share if case.sensors == "both" else 1)
+            most *= MODELLED_SHARE if self._modelled and case.place != "anywhere" else 1
             return self.original[case] - self._recall(case, scores) <= most + 1e-9
 
         return all(map(holds, reversed(self._cases)))  # The site's cases fail first.
@@ -55,8 +54,7 @@ class Guard:
         return recall(self._bundle.settings.features, rule, case.sensors, scores[case.place])
 
     def _scores(self, branches: Branches) -> dict[Place, dict[Sensor, Scores]]:
-        scorers = {s: Scorer(head.grafted(branches.get(s))) for s, head in self._heads.items()}
         return {
-            place: {sensor: scorers[sensor].each(fires[sensor]) for sensor in SENSORS}
+            place: {sensor: scores_of(each, branches.get(sensor)) for sensor, each in fires.items()}
             for place, fires in self._fires.items()
         }

@@ -6,7 +6,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from emberwatch.adapt.head import Scores
+from emberwatch.adapt.branch import Scores
 from emberwatch.detect.events import Alarm, Looked, Suspected
 from emberwatch.detect.scores import LOWEST, Sensor
 from emberwatch.detect.settings import FeatureSettings, RuleSettings

@@ -2,18 +2,20 @@
 
 import heapq
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emberwatch.adapt.head import Embeddings, Head, Scores
+from emberwatch.adapt.branch import Embeddings
+from emberwatch.adapt.examples import stored_examples
 from emberwatch.detect.bundle import Bundle
-from emberwatch.detect.features import Features, Samples
-from emberwatch.detect.frames import Frame, View, as_camera, as_tensor
+from emberwatch.detect.features import Samples
+from emberwatch.detect.frames import Frame, as_camera
 from emberwatch.detect.health import sound_symptom
 from emberwatch.detect.scores import Sensor, lowest_score, probability
 from emberwatch.detect.sensors import Steps
@@ -27,57 +29,69 @@ from emberwatch.media.video import frames_every
 BLOCK_S, BLOCKS = 32, 3  # Material is cut into blocks, and the last of every three is held out.
 LOOK_S = 8  # Between a video's frames.
 MOST = {"sound": 400_000, "picture": 50_000}  # Windows and looks.
-SAMPLES = 100  # Windows, and frames, that are kept whole from each part.
+SAMPLES = 60  # Windows, and frames, that are kept whole from each part, for each mood.
+
+Mood = Literal["site", "calm"]  # The site at its most fire-like, and at its least.
 
 
 class TooMuchError(EmberwatchError):
     """No one file is to blame for this."""
 
 
+class Sample(NamedTuple):
+    rank: float
+    score: int
+    number: int  # Settles ties.
+    whole: NDArray[Any]
+
+
 class Track:
     """What one sensor made of the site, in order."""
 
     def __init__(self, bundle: Bundle, sensor: Sensor, random: np.random.Generator) -> None:
-        self.sensor, self.head = sensor, Head(bundle, sensor)
+        self.sensor = sensor
         self.threshold = lowest_score(getattr(bundle.rule(), sensor).threshold)
         self.blocks = 0
         self._random = random
-        self._embeddings, self._scores, self._held = bytearray(), list[int](), list[bool]()
-        self._samples: dict[bool, list[tuple[float, int, NDArray[Any]]]] = {False: [], True: []}
+        self._embeddings, self._held = bytearray(), list[bool]()
+        self._samples = defaultdict[tuple[Mood, bool], list[Sample]](list)
 
     def __len__(self) -> int:
-        return len(self._scores)
+        return len(self._held)
 
-    def take(self, tensor: NDArray[np.int8], whole: NDArray[Any], begins_block: bool) -> None:
+    def take(self, embedding: Embeddings, whole: NDArray[Any], begins_block: bool) -> None:
         if len(self) == MOST[self.sensor]:
             raise TooMuchError(f"over the limit of {len(self):,} {self.sensor} scores; give less")
-        embedding, score = self.head.embed(tensor)
         self.blocks += begins_block
         held = self.blocks % BLOCKS == 0
-        # A weighted reservoir: ten minutes of rain must not drown in ten hours of calm.
-        rank = -self._random.exponential() / probability(score - self.threshold)
-        keep = heapq.heappush if len(self._samples[held]) < SAMPLES else heapq.heappushpop
-        keep(self._samples[held], (rank, len(self), whole))
+        score = int(embedding[-1])
+        # Weighted reservoirs: ten minutes of rain must not drown in ten hours of calm.
+        excess: dict[Mood, int] = {"site": score - self.threshold, "calm": self.threshold - score}
+        for mood, steps in excess.items():
+            kept, rank = self._samples[mood, held], -self._random.exponential() / probability(steps)
+            keep = heapq.heappush if len(kept) < SAMPLES else heapq.heappushpop
+            keep(kept, Sample(rank, score, len(self), whole))
         self._embeddings += embedding.tobytes()
-        self._scores.append(score)
         self._held.append(held)
 
-    def part(self, held: bool) -> tuple[Embeddings, Scores]:
-        chosen = np.equal(self._held, held)
-        embeddings = np.frombuffer(self._embeddings, np.int8).reshape(-1, self.head.width)
-        return embeddings[chosen], np.array(self._scores, np.int64)[chosen]
+    def part(self, held: bool) -> Embeddings:
+        embeddings = np.frombuffer(self._embeddings, np.int8).reshape(len(self), -1)
+        return np.compress(np.equal(self._held, held), embeddings, axis=0)
 
-    def samples(self, held_too: bool) -> list[NDArray[Any]]:
-        """Whole windows or frames, mostly of those that are most like fire."""
-        kept = self._samples[False] + (self._samples[True] if held_too else [])
-        return [whole for *_, whole in heapq.nlargest(SAMPLES, kept)]
+    def samples(self, mood: Mood, held_too: bool) -> list[NDArray[Any]]:
+        """Whole windows or frames."""
+        kept = self._samples[mood, False] + (self._samples[mood, True] if held_too else [])
+        if mood == "calm":  # Where the nuisance never stops, that is when it eases.
+            kept = heapq.nsmallest(len(kept) // 3 + 1, kept, key=lambda sample: sample.score)
+        return [sample.whole for sample in heapq.nlargest(SAMPLES, kept)]
 
 
 class Site:
     def __init__(self, bundle: Bundle, seed: int = 0) -> None:
         random = np.random.default_rng(seed)
         self.sound, self.picture = Track(bundle, "sound", random), Track(bundle, "picture", random)
-        self._features = Features(bundle.settings.features)
+        self.examples = stored_examples(bundle)
+        self._embedder = self.examples.embedder
 
     def read(self, path: Path) -> None:
         if is_picture(path):
@@ -89,7 +103,7 @@ class Site:
 
     def hear(self, chunks: Iterable[Samples]) -> None:
         """One recording. Steps from a dead microphone are left out, as the detector does."""
-        settings = self._features.settings
+        settings = self._embedder.features.settings
         steps, window, number = Steps(settings.step_samples), np.zeros(0, np.int16), count()
         for step in (step for chunk in chunks for step in steps.cut(chunk)):
             window = np.concatenate([window, step])[-settings.window_samples :]
@@ -97,13 +111,13 @@ class Site:
                 window = window[:0]
             elif len(window) == settings.window_samples:
                 begins = next(number) % (BLOCK_S // settings.step_s) == 0
-                self.sound.take(self._features(window), window, begins)
+                self.sound.take(self._embedder.window(window), window, begins)
 
     def see(self, frames: Iterable[Frame]) -> None:
         """One recording, or one picture."""
         for number, frame in enumerate(map(as_camera, frames)):
             begins = number % (BLOCK_S // LOOK_S) == 0
-            self.picture.take(as_tensor(View.of(frame).pixels), frame, begins)
+            self.picture.take(self._embedder.look(frame), frame, begins)
 
 
 def files_in(paths: Iterable[Path], tell: Callable[[str], object]) -> list[Path]:

@@ -8,7 +8,7 @@ import typer
 from emberwatch.cli.shared import BundleOption, JsonOption, SeedOption, cause, complain, print_json
 from emberwatch.errors import EmberwatchError
 
-PLACES = {"anywhere": "anywhere", "site": "at the site"}
+PLACES = {"anywhere": "anywhere", "site": "in the nuisance", "calm": "in the site's calm"}
 SENSORS = {"both": "alarm", "sound": "microphone alone", "picture": "camera alone"}
 
 
@@ -36,7 +36,7 @@ def command(
 ) -> None:
     """Teach a bundle a site's own rain, stream or lamps, for at most 2 points of recall."""
     from emberwatch.adapt.adapting import adapt
-    from emberwatch.adapt.examples import stored_fires, with_examples
+    from emberwatch.adapt.examples import with_examples
     from emberwatch.adapt.site import Site, TooMuchError, files_in
     from emberwatch.corpus.manifest import Corpus
     from emberwatch.detect.bundle import Bundle
@@ -49,12 +49,13 @@ def command(
     if fires:
         complain("scoring the corpus's fires")
         loaded = with_examples(loaded, fires, seed)
-    stored_fires(loaded)  # If they are lacking, say so before hours of recordings are read.
+    site, failed = Site(loaded, seed), False
+    if site.examples.embedder.shallow:
+        complain(f"{bundle} has the older kind of examples, which gain less; --corpus renews them")
     if "adaptation" in loaded.settings.provenance:
         complain(f"{bundle} was adapted before: what it learnt then is replaced, not added to")
 
     complain(f"reading {len(files):,} file{'s' * (len(files) != 1)}")
-    site, failed = Site(loaded, seed), False
     for file in files:
         try:
             site.read(file)
