@@ -6,8 +6,8 @@ from emberwatch.adapt.branch import Branch, Embeddings, Floats, scores_of
 from emberwatch.detect.scores import STEPS_PER_LOGIT
 
 MOST_ROWS = 4000
-SHRINKAGE = 0.01
-STEEPNESS = 2 * STEPS_PER_LOGIT  # Score taken off for each logit that says "the site".
+SHRINKAGE = 0.002
+STEEPNESS = 3 * STEPS_PER_LOGIT  # Score taken off for each logit that says "the site".
 FIRE_WEIGHT = 8  # Against the site's. The few fires nearest to the line are those that count.
 
 
