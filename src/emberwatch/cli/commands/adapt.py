@@ -16,7 +16,7 @@ def command(
     recordings: Annotated[
         list[Path],
         typer.Argument(
-            metavar="SITE...",
+            metavar="SITE",
             help="The site with no fire: sound, videos, pictures, or folders of them.",
         ),
     ],
@@ -27,6 +27,7 @@ def command(
     corpus: Annotated[
         list[Path] | None,
         typer.Option(
+            metavar="FOLDER",
             help="A corpus whose fires check recall; repeat it for several.",
             show_default="the fires stored in the bundle",
         ),

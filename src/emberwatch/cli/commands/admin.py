@@ -21,7 +21,10 @@ command = typer.Typer(no_args_is_help=True, help="Manage a server's users, token
 def user(
     name: str,
     role: Annotated[
-        str | None, typer.Option(help="operator or viewer.", show_default="as before, or operator")
+        str | None,
+        typer.Option(
+            metavar="ROLE", help="operator or viewer.", show_default="as before, or operator"
+        ),
     ] = None,
     ask: Annotated[bool, typer.Option("--ask", help="Type a password of your own.")] = False,
     data: DataOption = None,
@@ -39,7 +42,9 @@ def user(
 @command.command()
 def token(
     name: str,
-    role: Annotated[str, typer.Option(help="viewer, operator, or intake for webhooks.")] = "viewer",
+    role: Annotated[
+        str, typer.Option(metavar="ROLE", help="viewer, operator, or intake for webhooks.")
+    ] = "viewer",
     data: DataOption = None,
     database: DatabaseOption = None,
 ) -> None:

@@ -47,18 +47,23 @@ def command(
         ),
     ] = None,
     alarms_per_day: Annotated[
-        float | None, typer.Option(help="False alarms a day, on both films.")
+        float | None, typer.Option(metavar="NUMBER", help="False alarms a day, on both films.")
     ] = None,
     slideshow_percent: Annotated[
         float | None,
-        typer.Option(help="Quiet slideshow sections that may alarm.", show_default="0.5"),
+        typer.Option(
+            metavar="NUMBER", help="Quiet slideshow sections that may alarm.", show_default="0.5"
+        ),
     ] = None,
     fixed_percent: Annotated[
-        float | None, typer.Option(help="The same, with a fixed camera.", show_default="1")
+        float | None,
+        typer.Option(metavar="NUMBER", help="The same, with a fixed camera.", show_default="1"),
     ] = None,
     looks: Annotated[
         float | None,
-        typer.Option(help="Most looks in an hour of quiet sections.", show_default="180"),
+        typer.Option(
+            metavar="NUMBER", help="Most looks in an hour of quiet sections.", show_default="180"
+        ),
     ] = None,
     takes: Annotated[
         int, typer.Option(metavar="N", min=1, max=50, help="Sets of pictures for each section.")

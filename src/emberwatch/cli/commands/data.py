@@ -37,10 +37,18 @@ def add(
             help="A corpus to be used with this one: near-duplicates follow its splits.",
         ),
     ] = None,
-    dataset: Annotated[str, typer.Option(help="The data's name; else its folder's.")] = "",
-    licence: Annotated[str, typer.Option(help="The licence of files that state none.")] = "",
-    credit: Annotated[str, typer.Option(help="The credit for files that state none.")] = "",
-    classes: Annotated[str, typer.Option(help="YOLO's classes in order, as in smoke,fire.")] = "",
+    dataset: Annotated[
+        str, typer.Option(metavar="NAME", help="The data's name; else its folder's.")
+    ] = "",
+    licence: Annotated[
+        str, typer.Option(metavar="TEXT", help="The licence of files that state none.")
+    ] = "",
+    credit: Annotated[
+        str, typer.Option(metavar="TEXT", help="The credit for files that state none.")
+    ] = "",
+    classes: Annotated[
+        str, typer.Option(metavar="NAMES", help="YOLO's classes in order, as in smoke,fire.")
+    ] = "",
     smoke_is_fire: Annotated[
         bool, typer.Option("--smoke-is-fire", help="Take YOLO's pictures of smoke alone as fire.")
     ] = False,

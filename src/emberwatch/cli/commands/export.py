@@ -9,6 +9,7 @@ CmsisOption = Annotated[
     list[Path] | None,
     typer.Option(
         "--cmsis",
+        metavar="FOLDER",
         exists=True,
         file_okay=False,
         help="A folder that holds CMSIS-NN and CMSIS-DSP; repeat it if they lie apart.",
@@ -18,7 +19,9 @@ CmsisOption = Annotated[
 
 
 def command(
-    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")] = Path("Emberwatch"),
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new or empty folder.")] = Path(
+        "Emberwatch"
+    ),
     bundle: BundleOption = "default",
     cmsis: CmsisOption = None,
 ) -> None:

@@ -9,7 +9,7 @@ from emberwatch.cli.shared import JsonOption, print_json, printable
 
 command = typer.Typer(no_args_is_help=True, help="Set up, check and run a node in the field.")
 
-File = Annotated[Path, typer.Argument(help="The node's settings.")]
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The node's settings.")]
 DEFAULT = Path("node.toml")
 
 
@@ -25,7 +25,9 @@ def init(file: File = DEFAULT) -> None:
 @command.command()
 def check(
     file: File = DEFAULT,
-    wait: Annotated[float, typer.Option(min=0, help="Seconds that the link may take.")] = 90,
+    wait: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0, help="Seconds that the link may take.")
+    ] = 90,
     as_json: JsonOption = False,
 ) -> None:
     """Try the microphone, the camera and the link, and say what to fix."""

@@ -10,7 +10,9 @@ from emberwatch.errors import EmberwatchError, describe
 
 Measured = Annotated[
     float | None,
-    typer.Option(help="As `profile` or `evaluate` gives it.", show_default="the bundle's"),
+    typer.Option(
+        metavar="NUMBER", help="As `profile` or `evaluate` gives it.", show_default="the bundle's"
+    ),
 ]
 
 
@@ -21,14 +23,25 @@ def command(
     bundle: BundleOption = "default",
     listen: Annotated[
         int | None,
-        typer.Option(help="Seconds to listen in each --period.", show_default="a window"),
+        typer.Option(
+            metavar="SECONDS", help="Seconds to listen in each --period.", show_default="a window"
+        ),
     ] = None,
-    period: Annotated[int | None, typer.Option(help="A duty cycle's length in seconds.")] = None,
-    battery_wh: Annotated[float, typer.Option(help="The battery whose life is wanted.")] = 72,
+    period: Annotated[
+        int | None, typer.Option(metavar="SECONDS", help="A duty cycle's length in seconds.")
+    ] = None,
+    battery_wh: Annotated[
+        float, typer.Option(metavar="NUMBER", help="The battery whose life is wanted.")
+    ] = 72,
     sun_hours: Annotated[
-        float, typer.Option(help="Hours of full sun a day on the panel, in the worst month.")
+        float,
+        typer.Option(
+            metavar="NUMBER", help="Hours of full sun a day on the panel, in the worst month."
+        ),
     ] = 1,
-    dark_days: Annotated[float, typer.Option(help="Days to last with no sun at all.")] = 7,
+    dark_days: Annotated[
+        float, typer.Option(metavar="NUMBER", help="Days to last with no sun at all.")
+    ] = 7,
     instructions_per_second: Measured = None,
     instructions_per_look: Measured = None,
     looks_per_quiet_hour: Measured = None,

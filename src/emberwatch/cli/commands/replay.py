@@ -15,7 +15,9 @@ def command(
     sections: Annotated[
         Path, typer.Option(metavar="CSV", help="A CSV file with start_s, end_s and label.")
     ],
-    threshold: Annotated[float, typer.Option(help="The score to reach, from 0 to 1.")],
+    threshold: Annotated[
+        float, typer.Option(metavar="NUMBER", help="The score to reach, from 0 to 1.")
+    ],
     consecutive: Annotated[
         int, typer.Option(metavar="N", min=1, help="Scores in a row that must reach it.")
     ],

@@ -9,7 +9,9 @@ from emberwatch.cli.shared import needs_extra
 
 DataOption = Annotated[
     Path | None,
-    typer.Option("--data", help="The server's own folder.", show_default="emberwatch-data"),
+    typer.Option(
+        "--data", metavar="FOLDER", help="The server's own folder.", show_default="emberwatch-data"
+    ),
 ]
 DatabaseOption = Annotated[
     str | None,
@@ -32,20 +34,27 @@ def command(
             show_default="an embedded one",
         ),
     ] = None,
-    mqtt_ca: Annotated[Path | None, typer.Option(help="The broker's CA certificate.")] = None,
+    mqtt_ca: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The broker's CA certificate.")
+    ] = None,
     notify: NotifyOption = None,
     data: DataOption = None,
     database: DatabaseOption = None,
-    host: Annotated[str | None, typer.Option(help="Of the page.", show_default="127.0.0.1")] = None,
-    port: Annotated[int | None, typer.Option(help="Of the page.", show_default="8080")] = None,
+    host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Of the page.", show_default="127.0.0.1")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(metavar="N", help="Of the page.", show_default="8080")
+    ] = None,
     public_url: Annotated[
         str | None, typer.Option(metavar="URL", help="The page's address, for links in notices.")
     ] = None,
     broker_port: Annotated[
-        int | None, typer.Option(help="Of the embedded broker.", show_default="1883")
+        int | None, typer.Option(metavar="N", help="Of the embedded broker.", show_default="1883")
     ] = None,
     application: Annotated[
-        str | None, typer.Option(help="The one application to subscribe to.", show_default="all")
+        str | None,
+        typer.Option(metavar="ID", help="The one application to subscribe to.", show_default="all"),
     ] = None,
     share: Annotated[
         bool, typer.Option("--share", help="Split the uplinks with other copies of the server.")

@@ -24,12 +24,17 @@ def command(
     ],
     recipes: Annotated[
         list[str] | None,
-        typer.Argument(help="default, paper or paper-nn2.", show_default="default"),
+        typer.Argument(
+            metavar="RECIPE", help="default, paper or paper-nn2.", show_default="default"
+        ),
     ] = None,
     corpus: CorpusOption = None,
     seed: SeedOption = 0,
     effort: Annotated[
-        float, typer.Option(min=0.001, max=4, help="Scales examples and steps; 0.05 is a trial.")
+        float,
+        typer.Option(
+            metavar="NUMBER", min=0.001, max=4, help="Scales examples and steps; 0.05 is a trial."
+        ),
     ] = 1,
     as_json: JsonOption = False,
 ) -> None:
