@@ -180,6 +180,13 @@ def test_check_passes_a_broker(settings, mosquitto):
         wait_for(lambda: heard)
 
 
+def test_check_notes_a_low_sample_rate(settings, mosquitto, tmp_path):
+    write_sound(tmp_path / "phone.wav", noise(10), rate=8000)
+    assert (
+        "sampled at 8000 Hz" in findings(settings(mosquitto.table, "phone.wav"))["microphone"].text
+    )
+
+
 def test_check_says_what_to_fix(settings, terminal, tmp_path):
     write_sound(tmp_path / "mute.wav", 0 * noise(10))
     Image.new("L", (320, 240)).save(tmp_path / "capped.png")

@@ -69,7 +69,8 @@ def _microphone(name: str | None, bundle: Bundle) -> str:
             )
         for events in source.drive(detector):
             if heard := [event for event in events if isinstance(event, Heard)]:
-                return f"hears; probability of fire {heard[0].score:.2f}"
+                found = f"hears; probability of fire {heard[0].score:.2f}"
+                return "; ".join([found, *sorted(source.notes)])
             if detector.seconds >= LISTEN_S:
                 break
     raise EmberwatchError("gives no sound, or pure silence: check its wiring, and run alsamixer")

@@ -83,12 +83,16 @@ def run(config: NodeConfig) -> Iterator[list[Event]]:
         if moments.on:
             log.info("collecting sound and pictures in %s", config.collected)
         problems: list[str] = []
+        noted: set[str] = set()
         for events in source.drive(node.detector):
             node.step(time.monotonic(), events)
             systemd.notify("WATCHDOG=1")
             if source.problems != problems:
                 problems = source.problems
                 log.warning("%s", "; ".join(problems) or "every source is open")
+            for note in source.notes - noted:
+                noted.add(note)
+                log.warning("%s", note)
             yield events
         if not node.sender.settled:
             log.info("the recording has ended; waiting until the server has its news")
