@@ -50,7 +50,7 @@ def forest(
         phone = stack.enter_context(pager())
         # This reads no environment, which may name a real server's broker, database and people.
         settings = Settings.model_construct(
-            data=folder, port=port, broker_port=0, tiles="none", notify=[phone.url]
+            data=folder, port=port, broker_port=0, notify=[phone.url]
         )
         server = stack.enter_context(running(settings, clock))
         network = stack.enter_context(closing(NetworkServer(server.broker_url, clock)))

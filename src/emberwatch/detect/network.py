@@ -11,13 +11,11 @@ from emberwatch.errors import EmberwatchError
 class Network:
     """One int8 tensor in, one score out. Each thread needs its own."""
 
-    def __init__(self, model: bytes, *, keep_layers: bool = False) -> None:
+    def __init__(self, model: bytes) -> None:
         try:
             # The default kernels are faster, but round differently from CMSIS-NN.
             self._interpreter = Interpreter(
-                model_content=model,
-                experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
-                experimental_preserve_all_tensors=keep_layers,
+                model_content=model, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
             )
             self._interpreter.allocate_tensors()
             (source,) = self._interpreter.get_input_details()
@@ -40,8 +38,3 @@ class Network:
         self._input().reshape(tensor.shape)[:] = tensor
         self._interpreter.invoke()
         return int(self._output().item())
-
-    def layer(self, index: int) -> NDArray[np.int8]:
-        """What a tensor held in the last call. Layers share memory unless `keep_layers` is set."""
-        values: NDArray[np.int8] = self._interpreter.get_tensor(index).ravel()
-        return values
