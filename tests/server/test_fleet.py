@@ -15,10 +15,18 @@ HEADER = "device,name,latitude,longitude\n"
         f"{HEADER}{EUI},Old oak,4.3318E+01,-1.15E+01",
         "Our nodes\r\n\r\nDevice;Name;Latitude;Longitude\r\n70B3D57ED0000001;Old oak;43,318;-11,5",
         f"{HEADER}70:B3:D5:7E:D0:00:00:01, Old  oak ,43.318° N,11.5 W\n,,,\n",
+        f"{HEADER}{EUI},Old oak,43.318,-11.5\nTotal,,,",
+        f"{HEADER}{EUI},Old oak,43.318,-11.5\nTOTAL,1,43.318,-11.5",
+        f"{HEADER}{EUI},Old oak,43.318,-11.5\n,Grand total:,433.18,-115",
     ],
 )
 def test_a_list_reads_the_same_however_it_was_saved(text):
     assert fleet.read_listing(text.encode(), "list") == {EUI: ("Old oak", (43.318, -11.5))}
+
+
+def test_a_node_is_not_taken_for_a_row_of_totals():
+    text = f"{HEADER}total,Fuel depot,43,11\ntotal2,,43,11\noak,Total,43,11"
+    assert list(fleet.read_listing(text.encode(), "list")) == ["total", "total2", "oak"]
 
 
 @pytest.mark.parametrize(

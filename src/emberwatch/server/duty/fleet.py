@@ -20,6 +20,8 @@ MOST_NODES, MOST_BYTES = 50_000, 8 * 2**20  # In one file.
 _DEGREES = re.compile(
     r"([+-]?)(\d{1,3}(?:[.,]\d*)?(?:e[+-]\d+)?|[.,]\d+)\s*°?\s*([NSEW]?)", re.IGNORECASE
 )
+# A spreadsheet's last row, as its device and name.
+_TOTALS = re.compile(r"(grand |sub)?(totals?|sum):?( [\d.,]+)?", re.IGNORECASE)
 
 Listing = dict[str, tuple[str, Place | None]]  # Names and places by device.
 
@@ -41,6 +43,8 @@ def read_listing(data: bytes, source: str) -> Listing:
         raise EmberwatchError(f"{source}: larger than {MOST_BYTES // 2**20} MB: split the file")
     listing: Listing = {}
     for row in parse_table(data, source, ("device", "latitude", "longitude")):
+        if _TOTALS.fullmatch(f"{row['device']} {row['name']}".strip()):
+            continue
         device, details = _read_row(row)
         if listing.setdefault(device, details) != details:
             raise row.error(f"{device} is listed twice, with different details")
