@@ -1,4 +1,4 @@
-from emberwatch.server.duty import fleet
+from emberwatch.server.duty import fleet, health
 from emberwatch.server.store.schema import Node
 from tests.server.forest import HEARS
 
@@ -52,6 +52,16 @@ def test_an_outage_is_not_added_to_the_patience_with_a_node_heard_since(forest):
     forest.desk.patrol(resumed=True)
     forest.wait(480)
     assert len(forest.notices("incident")) == 1
+
+
+def test_a_filling_disk_is_told_once_a_day(forest, monkeypatch):
+    forest.wait(60)
+    assert forest.notices() == []
+    monkeypatch.setattr(health, "LOW_DISK_MB", 10**12)
+    forest.wait(30 * 3600, step=3600)
+    first, second = forest.notices("health")
+    assert (first.title, second.at - first.at) == ("Emberwatch: the disk is nearly full", 86400)
+    assert "--keep-heartbeats" in first.body
 
 
 def test_a_daily_digest_says_whether_it_still_watches(forest):

@@ -1,5 +1,7 @@
 """Keeps a dead node, or a dead server, from looking like a quiet forest."""
 
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -20,6 +22,7 @@ UNPROMISED_S = 8 * 3600  # Stands for the time to the next message, if a node do
 FLAT_PERCENT = 20
 DEAF_S = 120  # Without intake, before people are told.
 GATHER_S, TELL_EVERY_S = 300, 3600  # Nodes behind one dead gateway make one notice.
+LOW_DISK_MB, TELL_DISK_EVERY_S = 500, 86400  # Two days of 10,000 nodes' heartbeats.
 SILENT = "silent"
 AT_ONCE = 500  # Nodes; the others wait for the next round.
 
@@ -97,6 +100,8 @@ def patrol(shift: Shift, intake_problem: str | None = None) -> None:
                 f"No alarm can reach us since {moment(listened.value)}. Broker: {intake_problem}."
             )
             shift.post("health", "Emberwatch is NOT listening", body)
+    with suppress(OSError):  # Nothing that the disk says may hold up a fire's notices.
+        _tell_low_disk(shift)
     _tell_digest(shift, listening=shift.now - listened.value <= DEAF_S)
 
 
@@ -134,6 +139,22 @@ def _tell_troubles(shift: Shift) -> None:
         shift.post("health", f"Emberwatch: {counted(len(lines), 'node')} in trouble", body)
         shift.db.execute(update(Node).where(fresh).values(told_trouble=Node.trouble))
         since.value, told.value = 0, shift.now
+
+
+def _tell_low_disk(shift: Shift) -> None:
+    url = shift.db.get_bind().engine.url
+    if url.get_backend_name() != "sqlite":  # Another database's disk cannot be seen from here.
+        return
+    free_mb = shutil.disk_usage(str(url.database)).free // 10**6
+    if free_mb < LOW_DISK_MB:
+        told = shift.fact("told_disk_at")
+        if shift.now - told.value >= TELL_DISK_EVERY_S:
+            told.value = shift.now
+            body = (
+                f"{free_mb} MB are left for the database. Once they are used, no alarm can reach "
+                "you. Free some room, or start the server with --keep-heartbeats DAYS."
+            )
+            shift.post("health", "Emberwatch: the disk is nearly full", body)
 
 
 def _tell_digest(shift: Shift, listening: bool) -> None:
