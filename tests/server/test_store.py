@@ -3,9 +3,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import MetaData, NullPool, create_engine, func, select, text
 
 from emberwatch.errors import EmberwatchError
 from emberwatch.server import access
@@ -22,16 +24,41 @@ def test_the_migrations_make_the_schema(tmp_path, postgres):
             assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
 
 
-def test_a_database_of_the_first_release_opens_whole_and_carries_on(tmp_path, settings):
+def copy_into_first_schema(old, tables, engine):
+    config = Config()
+    config.set_main_option("script_location", "emberwatch.server.store:migrations")
+    with old.connect() as source, engine.begin() as db:
+        config.attributes["connection"] = db
+        command.upgrade(config, "0001")
+        for table in tables:
+            if rows := source.execute(table.select()).mappings().all():
+                db.execute(table.insert(), rows)
+            if "id" in table.c:
+                sequence = func.pg_get_serial_sequence(table.name, "id")
+                db.execute(select(func.setval(sequence, func.max(table.c.id))))
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_a_database_of_the_first_release_opens_whole_and_carries_on(
+    kind, tmp_path, settings, request
+):
     with closing(sqlite3.connect(tmp_path / "emberwatch.db")) as file:
         file.executescript(Path(__file__).with_name("database-0.1.0.sql").read_text())
-        queries = []
-        for table in Base.metadata.tables:
-            columns = [name for _, name, *_ in file.execute(f"PRAGMA table_info({table})")]
-            queries.append(f"SELECT {', '.join(columns)} FROM {table}")
-        before = [file.execute(query).fetchall() for query in queries]
-        forest = Forest(Desk(settings(data=tmp_path), Clock()))
-        assert [file.execute(query).fetchall() for query in queries] == before
+    old = create_engine(f"sqlite:///{tmp_path}/emberwatch.db", poolclass=NullPool)
+    (schema := MetaData()).reflect(old)
+    tables = [table for table in schema.sorted_tables if table.name != "alembic_version"]
+
+    def contents(engine):
+        with engine.connect() as db:
+            return [set(db.execute(table.select())) for table in tables]
+
+    before, url = contents(old), None
+    if kind == "postgres":
+        url = request.getfixturevalue("postgres").url
+        engine = create_engine(url.replace("://", "+psycopg://"), poolclass=NullPool)
+        copy_into_first_schema(old, tables, engine)
+    forest = Forest(Desk(settings(data=tmp_path, database=url), Clock()))
+    assert contents(forest.desk.database.engine) == before
     with forest.desk.database.reading() as db:
         assert access.verify(db, "ada", "a long password")
     assert [i["state"] for i in forest.items("incidents")] == ["open", "acknowledged", "closed"]
