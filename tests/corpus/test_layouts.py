@@ -49,6 +49,7 @@ def test_folders_give_label_and_kind_and_a_title_gives_neither(read):
         {"fire/quiet/a.wav": (True, "quiet"), "no_fire/campfire/b.wav": (False, "campfire")},
         {"forest fire/flame/a.jpg": (True, ""), "forest fire/normal/b.jpg": (False, "")},
         {"fire/a.jpg": None, "fire/fire/b.jpg": (True, ""), "fire/no fire/c.jpg": (False, "")},
+        {"fire/a.jpg": None, "fire/fire/b.jpg": (True, ""), "fire/normal/c.jpg": (False, "")},
         {
             "fire/fire/a.wav": (True, "fire"),
             "fire/stove/b.wav": (True, "stove"),

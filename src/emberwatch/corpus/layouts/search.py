@@ -96,10 +96,12 @@ def _labels(folders: dict[Path, list[Path]]) -> dict[Path, bool]:
     }
 
     def is_title(above: Path, inner: Path) -> bool:
-        differs = named[above] != named[inner]
-        if above in in_use:
-            return differs and is_outright(inner.name)
-        return differs or plain(inner.name) == "fire"
+        differs, is_fire = named[above] != named[inner], plain(inner.name) == "fire"
+        if above in in_use:  # Or it only seems so, for a cover picture beside `fire` and `normal`.
+            return (differs and is_outright(inner.name)) or (
+                is_fire and (inner.parent, False) in sides
+            )
+        return differs or is_fire
 
     titles = {a for inner in named for a in inner.parents if a in named and is_title(a, inner)}
     return {folder: fire for folder, fire in named.items() if folder not in titles}
