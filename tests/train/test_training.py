@@ -2,11 +2,17 @@ import json
 
 import numpy as np
 import pytest
+from scipy.io import wavfile
+from scipy.signal import resample_poly
 
+from emberwatch.corpus.mixing import Recordings, draw_windows
 from emberwatch.detect.bundle import Bundle
+from emberwatch.detect.features import Features
 from emberwatch.detect.network import Network
 from emberwatch.detect.scores import STEPS_PER_LOGIT
+from emberwatch.detect.sensors import as_samples
 from emberwatch.firmware.graph import Graph
+from emberwatch.media.sound import read_sound
 from emberwatch.train import fitting, recipes
 from emberwatch.train.fitting import Examples, Schedule
 from emberwatch.train.picture_examples import varied_pictures
@@ -41,6 +47,33 @@ def test_a_sound_network_learns_and_keeps_its_logits_in_int8(name):
     assert ((found > 0) == held.targets).all()
     assert found == pytest.approx(fitting.logits(model, held.tensors).clip(-8, 8), abs=0.3)
     assert Graph.read(quantised).layers  # It refuses what the microcontroller cannot run.
+
+
+def test_narrowed_sound_is_like_a_recording_at_8_khz(corpus, tmp_path):
+    settings = recipes.CRACKLE_FEATURES
+    hiss = np.random.default_rng(0).normal(0, 0.05, 32_000)
+    wavfile.write(tmp_path / "phone.wav", 8000, as_samples(hiss))
+    recorded = Features(settings)(read_sound(tmp_path / "phone.wav")[: settings.window_samples])
+    sounds = few(corpus.select("sound", "train"))
+
+    def treble(narrow):
+        made = varied_sounds(sounds, settings, 40, np.random.default_rng(0), narrow)
+        return np.median(made.tensors[..., -1])
+
+    assert treble(1) < (np.median(recorded[:, -1]) + treble(0)) / 2 < treble(0)
+
+
+def test_default_hears_fires_recorded_at_8_khz(corpus, tmp_path):
+    bundle = Bundle.load("default")
+    features, network = Features(bundle.settings.features), Network(bundle.sound_model)
+    heard = {False: [], True: []}
+    for window in draw_windows(Recordings(corpus.select("sound", "validation")), 120, 0):
+        halved = as_samples(resample_poly(window.samples / 32768, 1, 2))
+        wavfile.write(tmp_path / "phone.wav", 8000, halved)
+        samples = np.resize(read_sound(tmp_path / "phone.wav"), len(window.samples))
+        heard[window.item.fire].append(network(features(samples)) >= 0)
+    assert np.mean(heard[True]) > 0.75
+    assert np.mean(heard[False]) < 0.2
 
 
 def test_examples_depend_on_the_seed_alone(corpus):

@@ -21,6 +21,7 @@ class SoundRecipe:
     windows: int
     listener: Listener
     teacher: Listener | None = None
+    narrow: float = 0  # The share of windows that have lost their treble.
 
 
 @dataclass(frozen=True)
@@ -115,9 +116,10 @@ RECIPES = {
         "4 ms sound frames, a distilled MobileNetV3, and a rule that adds their evidence.",
         SoundRecipe(
             CRACKLE_FEATURES,
-            90_000,
-            Listener(sound_networks.crackle, Schedule(60_000, 5e-3)),
-            Listener(sound_networks.crackle_teacher, Schedule(25_000, 5e-3, weight_decay=0.1)),
+            150_000,
+            Listener(sound_networks.crackle, Schedule(150_000, 5e-3)),
+            Listener(sound_networks.crackle_teacher, Schedule(40_000, 5e-3, weight_decay=0.1)),
+            narrow=0.06,
         ),
         SMALL_PICTURE,
     ),

@@ -8,6 +8,7 @@ from scipy import fft, signal
 from emberwatch.corpus.manifest import Item
 from emberwatch.corpus.mixing import Recordings, Signal, at_level, draw_windows, mix
 from emberwatch.detect.features import Features, Samples
+from emberwatch.detect.sensors import as_samples
 from emberwatch.detect.settings import SAMPLE_RATE, FeatureSettings
 from emberwatch.train.fitting import Examples, Floats
 
@@ -25,11 +26,16 @@ def plain_sounds(items: list[Item], settings: FeatureSettings, count: int, seed:
 
 
 def varied_sounds(
-    items: list[Item], settings: FeatureSettings, count: int, random: Random
+    items: list[Item], settings: FeatureSettings, count: int, random: Random, narrow: float = 0
 ) -> Examples:
+    """`narrow` is the share of windows that have lost their treble."""
     features = Features(settings)
     windows = varied_windows(Recordings(items), settings.window_samples, count, random)
-    return Examples.collect(((features(s), fire) for s, fire in windows), count, "Varying sound")
+    pairs = (
+        (features(_narrowed(sound, random) if narrow and random.random() < narrow else sound), fire)
+        for sound, fire in windows
+    )
+    return Examples.collect(pairs, count, "Varying sound")
 
 
 def roll(batch: Floats, random: Random) -> Floats:
@@ -86,3 +92,11 @@ def _reverberate(sound: Signal, random: Random) -> Signal:
     response *= 0.2 * 12 ** random.random() / np.linalg.norm(response)
     response[0] = 1
     return np.asarray(fft.irfft(fft.rfft(sound) * fft.rfft(response, len(sound))))
+
+
+def _narrowed(sound: Samples, random: Random) -> Samples:
+    """As if recorded at 8 kHz, like many network cameras' sound, or at up to 12 kHz."""
+    top_hz = 4000 if random.random() < 0.7 else random.uniform(4000, 6000)
+    pitch = fft.rfftfreq(len(sound), 1 / SAMPLE_RATE)
+    passed = np.interp(pitch, [top_hz * random.uniform(0.8, 0.95), top_hz * 1.03], [1, 0])
+    return as_samples(fft.irfft(fft.rfft(sound) * passed, len(sound)) / 32768)

@@ -92,7 +92,8 @@ class Trainer:
 
     def sound(self, recipe: SoundRecipe) -> Trained:
         features, random = recipe.features, self._random(Stream.SOUNDS)
-        examples = varied_sounds(self._sounds, features, self._scaled(recipe.windows), random)
+        count = self._scaled(recipe.windows)
+        examples = varied_sounds(self._sounds, features, count, random, recipe.narrow)
         held = plain_sounds(self._held_sounds, features, VALIDATION_WINDOWS, self.seed)
 
         def fitted(listener: Listener, lessons: Examples) -> Model:
