@@ -257,7 +257,9 @@ def test_a_power_cut_keeps_the_alarm_the_numbers_and_the_airtime_but_not_the_age
     world.post(alarm(7))
     world.run(60)
     sequence, spent = world.outbox.ledger.sequence, world.outbox.ledger.budget.fair_us
-    world.now, world.server_up = 1e6, True
+    world.now = 1e6
+    world.air.read(4096)  # A retry may be in the air. It lands while the server is still down.
+    world.server_up = True
     world.start(boot="second")
     assert world.outbox.ledger.budget.fair_us <= spent
     assert world.outbox.ledger.episode == 7
