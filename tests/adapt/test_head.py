@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from emberwatch.adapt.branch import Branch, scores_of
-from emberwatch.adapt.embedding import SENSORS
 from emberwatch.adapt.head import Head
 from emberwatch.detect.bundle import Bundle, shipped_names
 from emberwatch.detect.network import Network
+from emberwatch.detect.scores import SENSORS
 from emberwatch.errors import EmberwatchError
 from emberwatch.firmware.agreement import hear, see
 from emberwatch.firmware.export import export

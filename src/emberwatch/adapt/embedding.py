@@ -9,9 +9,7 @@ from emberwatch.adapt.head import Head
 from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.features import Features, Samples
 from emberwatch.detect.frames import Frame, View, as_tensor
-from emberwatch.detect.scores import Sensor
-
-SENSORS: tuple[Sensor, ...] = ("sound", "picture")
+from emberwatch.detect.scores import SENSORS
 
 
 class Embedder:

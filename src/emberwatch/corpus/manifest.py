@@ -41,7 +41,7 @@ class Item:
         """What the manifest says of its origin. Items that share one belong in one split."""
         recordings = _FREESOUND.findall(f"{self.source} {self.credit}")
         return [
-            *(f"the group {group}" for group in [self.group] if group),
+            *([f"the group {self.group}"] if self.group else []),
             *(f"the content {digest}" for digest in _CONTENT_FILE.findall(self.file)),
             *(f"Freesound's recording {number}" for number in recordings),
         ]

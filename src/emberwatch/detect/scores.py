@@ -1,9 +1,10 @@
 """Scores: what every network gives and the rule works in. An int8, in sixteenths of a logit."""
 
 import math
-from typing import Literal
+from typing import Literal, get_args
 
 Sensor = Literal["sound", "picture"]
+SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 
 STEPS_PER_LOGIT = 16
 LOWEST, HIGHEST = -128, 127

@@ -8,7 +8,7 @@ from typing import Any
 
 from emberwatch.corpus.manifest import Corpus
 from emberwatch.detect.bundle import Bundle
-from emberwatch.detect.scores import HIGHEST, STEPS_PER_LOGIT, Sensor, lowest_score
+from emberwatch.detect.scores import HIGHEST, SENSORS, STEPS_PER_LOGIT, Sensor, lowest_score
 from emberwatch.detect.settings import RuleSettings, SensorRule
 from emberwatch.errors import EmberwatchError
 from emberwatch.evaluate.budget import Budget
@@ -16,7 +16,7 @@ from emberwatch.evaluate.families import RUNG, Family, Place, as_threshold, fami
 from emberwatch.evaluate.material import PAPER_SECTIONS, Material, Size
 from emberwatch.evaluate.playback import Sensors
 from emberwatch.evaluate.runs import Runs
-from emberwatch.evaluate.scoring import FILMS, SENSORS, Scores, Tell
+from emberwatch.evaluate.scoring import FILMS, Scores, Tell
 from emberwatch.evaluate.sections import paper_log
 from emberwatch.evaluate.trials import Catch, Shares, Trials
 

@@ -7,13 +7,14 @@ from typing import Any
 from emberwatch.corpus.manifest import Corpus, Split
 from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.events import Alarm, Looked
+from emberwatch.detect.scores import SENSORS
 from emberwatch.evaluate.calibration import calibrate
 from emberwatch.evaluate.continuous import DUTY_CYCLES, Continuous
 from emberwatch.evaluate.material import Material, Size
 from emberwatch.evaluate.networks import picture_figures, sound_figures
 from emberwatch.evaluate.playback import Playback
 from emberwatch.evaluate.runs import Runs
-from emberwatch.evaluate.scoring import FILMS, SENSORS, Scores, Tell
+from emberwatch.evaluate.scoring import FILMS, Scores, Tell
 from emberwatch.evaluate.sections import film_figures, paper_log, paper_reels
 
 Figures = dict[str, Any]

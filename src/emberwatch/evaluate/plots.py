@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from emberwatch.detect.scores import SENSORS
 from emberwatch.evaluate.evaluation import Figures
 from emberwatch.evaluate.material import SECTION_S
 from emberwatch.evaluate.runs import THRESHOLDS
-from emberwatch.evaluate.scoring import SENSORS
 from emberwatch.evaluate.summary import METRICS, SENSOR_NAMES, pick
 
 COLOURS = ["#d55e00", "#e69f00", "#0072b2", "#777777", "#009e73", "#cc79a7", "#56b4e9"]

@@ -17,7 +17,6 @@ from emberwatch.detect import features, frames
 from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.features import Samples
 from emberwatch.detect.health import sound_symptom
-from emberwatch.detect.scores import Sensor
 from emberwatch.detect.sensors import Ear, Eye, Steps, as_view
 from emberwatch.evaluate.cache import cached
 from emberwatch.evaluate.material import SECTION_S, SLIDE_S, Material, Section, Size
@@ -26,7 +25,6 @@ from emberwatch.media.pictures import read_picture
 
 Film = Literal["slideshow", "fixed"]
 FILMS: tuple[Film, ...] = ("slideshow", "fixed")
-SENSORS: tuple[Sensor, ...] = ("sound", "picture")
 Tell = Callable[[str], object]  # Is told what is under way.
 METHOD = 2  # Raise it when stored scores go out of date for a reason that `_key` cannot see.
 

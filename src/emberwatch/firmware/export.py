@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from emberwatch.detect import frames
 from emberwatch.detect.bundle import Bundle
 from emberwatch.detect.features import FINE, Features
-from emberwatch.detect.scores import Sensor
+from emberwatch.detect.scores import SENSORS
 from emberwatch.detect.settings import SAMPLE_RATE
 from emberwatch.firmware import cmsis, loop
 from emberwatch.firmware.plan import Plan
@@ -21,7 +21,6 @@ from emberwatch.firmware.spectrum import Spectrum
 from emberwatch.output import claim_folder
 
 TEMPLATES = Path(__file__).parent / "library"
-SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 
 
 def export(bundle: Bundle, folder: Path, cmsis_folders: Sequence[Path] = ()) -> None:
